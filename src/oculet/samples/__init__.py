@@ -1,0 +1,1 @@
+"""Values that pass between stages: a frame in, a sample out."""

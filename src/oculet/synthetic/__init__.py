@@ -1,0 +1,1 @@
+"""Renderers: eyes and heads whose true pupil and gaze are known."""

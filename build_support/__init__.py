@@ -1,0 +1,1 @@
+"""Turns Google's face models into ONNX while oculet's wheel is built. Nothing here is installed."""

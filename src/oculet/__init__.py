@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from oculet.calibration import Calibration
     from oculet.gaze import GazeTracker
     from oculet.geometry.screen import Screen
+    from oculet.live import LiveTracker
     from oculet.pupil import PupilTracker
     from oculet.recording import Recording
     from oculet.samples.frame import Frame
@@ -24,6 +25,7 @@ _HOMES = {
     "Frame": "samples.frame",
     "GazeSample": "samples.gaze",
     "GazeTracker": "gaze",
+    "LiveTracker": "live",
     "PupilSample": "samples.pupil",
     "PupilTracker": "pupil",
     "Recording": "recording",
@@ -38,6 +40,7 @@ __all__ = [
     "Frame",
     "GazeSample",
     "GazeTracker",
+    "LiveTracker",
     "OculetError",
     "PupilSample",
     "PupilTracker",

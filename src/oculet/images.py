@@ -67,7 +67,7 @@ def white_level(image: NDArray[Any]) -> int:
     # Resampled floats overshoot their range a little.
     slack, whites = (0.25, (1, *_WHITES)) if image.dtype.kind == "f" else (0.0, _WHITES)
     for white in whites:
-        if -slack * white <= darkest and brightest <= white * (1 + slack):
+        if -slack * max(brightest, 0.1) <= darkest and brightest <= white * (1 + slack):
             return white
     raise OculetError(
         f"the image holds values from {darkest:g} to {brightest:g}; "

@@ -1,7 +1,7 @@
 """Progress bars, shown only on a terminal."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -28,7 +28,9 @@ def progress_bar(label: str, total: float | None, *, show: bool = True) -> Itera
         yield lambda amount: bar.advance(task, amount)
 
 
-def with_progress(items: Iterable[Item], label: str, total: float | None, *, show: bool = True) -> Iterator[Item]:
+def with_progress(
+    items: Iterable[Item], label: str, total: float | None, *, show: bool = True
+) -> Generator[Item, None, None]:
     with progress_bar(label, total, show=show) as advance:
         for item in items:
             yield item

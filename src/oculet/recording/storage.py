@@ -40,7 +40,8 @@ def read_metadata(path: PathLike) -> dict[str, Any]:
 def store(path: PathLike, kind: str, columns: Columns, metadata: Mapping[str, Any], *, overwrite: bool) -> None:
     text = sidecar_text(kind, metadata)
     sidecar = sidecar_path(path)
-    if not overwrite and sidecar.is_file() and sidecar.read_text(encoding="utf-8", errors="replace") != text:
+    earlier = Path(path).exists() and sidecar.is_file()
+    if earlier and not overwrite and sidecar.read_text(encoding="utf-8", errors="replace") != text:
         raise OculetError(f"{path} already exists; choose another name, or pass overwrite=True")
     with atomic_path(sidecar, overwrite=True) as temporary:
         temporary.write_text(text, encoding="utf-8")

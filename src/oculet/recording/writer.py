@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 
 from oculet.errors import OculetError
 from oculet.files import PathLike, atomic_path, check_output, explaining
-from oculet.recording.columns import column_names, empty_columns, to_columns
+from oculet.recording.columns import Columns, column_names, empty_columns, to_columns
 from oculet.recording.storage import sidecar_path, sidecar_text
-from oculet.tables import csv_header, csv_rows
+from oculet.tables import csv_header, csv_rows, write_table
 
 FLUSH_EVERY_S = 0.25
 
@@ -32,8 +32,8 @@ class RecordingWriter:
     def __init__(self, path: PathLike, kind: str, metadata: Mapping[str, Any], *, overwrite: bool = False) -> None:
         self.path = check_output(path, overwrite=overwrite)
         self.partial_path = check_output(partial_path(path), overwrite=overwrite)
-        check_output(sidecar_path(path), overwrite=overwrite)
         self.rows = 0
+        self._ended = False
         self._kind = kind
         self._metadata = dict(metadata)
         self._names: list[str] = []
@@ -65,23 +65,33 @@ class RecordingWriter:
         self._write(header + csv_rows(to_columns(samples, samples[0]._fields, self._names)))
         self.rows += len(samples)
 
+    def rewrite(self, columns: Columns) -> None:
+        """Replace every row, for a rule that needs the whole recording. Only `finish` may follow."""
+        self.flush()
+        self._file.close()
+        write_table(self.partial_path, columns, overwrite=True)
+
     def finish(self, **metadata: Any) -> None:
         """Give the recording its name, with any last metadata."""
-        if self._file.closed:
+        if self._ended:
             return
         self.flush()
         if not self._names:
             self._write(csv_header(empty_columns(self._kind)))
         self._file.close()
-        self._write_sidecar(self.path, self._metadata | metadata)
         with explaining("write", self.path):
+            # In this order, a table is never left beside another run's sidecar.
+            self.path.unlink(missing_ok=True)
+            self._write_sidecar(self.path, self._metadata | metadata)
             self.partial_path.replace(self.path)
             sidecar_path(self.partial_path).unlink()
+        self._ended = True
 
     def abandon(self) -> None:
         """Keep the rows so far in the partial file; with none, leave nothing behind."""
-        if self._file.closed:
+        if self._ended:
             return
+        self._ended = True
         with suppress(OculetError):
             self.flush()
         with suppress(OSError):

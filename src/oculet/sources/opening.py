@@ -10,7 +10,6 @@ from oculet.sources.pupil_core import StampedSource, eye_videos, timestamps_path
 from oculet.sources.source import FrameSource
 from oculet.sources.video import VideoSource
 
-MAX_FPS = 100_000
 MAX_SOURCE_BYTES = 1 << 44
 
 
@@ -31,8 +30,6 @@ def read_frames(
     Frames are RGB, or grey, which is quicker. `fps` times the frames of a source that has no clock or a wrong one.
     `eye` picks the camera of a Pupil Core folder that has two.
     """
-    if fps is not None and not 0 < fps <= MAX_FPS:
-        raise OculetError(f"the frame rate must be above 0 and at most {MAX_FPS}, not {fps:g}")
     if not isinstance(source, int | str | os.PathLike) or source == "":
         raise OculetError(f"a source is a path or a camera number, not {source!r:.40}")
     if (number := camera_number(source)) is not None:
@@ -63,8 +60,10 @@ def _open_folder(folder: Path, fps: float | None, grey: bool, eye: int | None) -
             raise OculetError(f"{folder} holds no video of eye {eye}")
         return StampedSource(folder, eyes[min(eyes) if eye is None else eye], fps=fps, grey=grey)
     if images := files_with(folder, IMAGE_SUFFIXES):
-        from oculet.sources.stills import ImageFiles
+        from oculet.sources.stills import ImageFiles, stacks_among
 
+        if stacks := stacks_among(images):
+            raise OculetError(f"{folder} holds TIFF stacks, such as {stacks[0].name}; name one of them")
         return ImageFiles(folder, images, fps=fps, grey=grey)
     hint = "; name one of its videos" if files_with(folder, VIDEO_SUFFIXES) else ""
     raise OculetError(f"{folder} holds no images{hint}")

@@ -52,6 +52,7 @@ class StampedSource(FrameSource):
     def __init__(self, name: Path, parts: list[Path], *, fps: float | None, grey: bool) -> None:
         super().__init__(str(name.absolute()), fps=fps, grey=grey)
         self._parts = [(part, np.empty(0) if fps else _read_times_s(part)) for part in parts]
+        self.files = [*parts, *map(timestamps_path, parts)]
         self.count = sum(len(times_s) for _, times_s in self._parts) or None
 
     def _pictures(self) -> Generator[Picture, None, None]:

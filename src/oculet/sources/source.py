@@ -1,7 +1,8 @@
 """What every source has in common."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from math import isnan
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from oculet.sources.clock import ClockWatch
 # Pixels of any depth, seconds, index and file name.
 Picture = tuple[NDArray[Any], float, int, str | None]
 
+MAX_FPS = 100_000
+
 _MAX_NAMED = 5
 
 
@@ -26,16 +29,21 @@ def name_some(items: list[Any]) -> str:
 class FrameSource:
     """An iterator of upright 8-bit frames, and a context manager. It closes itself at its end.
 
-    `count` is the expected number of frames, if known. `notes` says, once it has ended, what was lost or odd.
+    `count` is the expected number of frames, if known. Once it has ended, `notes` says what was lost, and
+    `sequence_notes` what is odd about the clock or the frame sizes. `files` are the files that it reads.
     """
 
     kind: str
     count: int | None = None
     live = False
+    files: Sequence[Path] = ()
 
     def __init__(self, name: str, *, fps: float | None, grey: bool) -> None:
+        if fps is not None and not 0 < fps <= MAX_FPS:
+            raise OculetError(f"the frame rate must be above 0 and at most {MAX_FPS}, not {fps:g}")
         self.name = name
         self.notes: list[str] = []
+        self.sequence_notes: list[str] = []
         self._fps = fps
         self._grey = grey
         self._size_px: tuple[int, int] | None = None
@@ -92,13 +100,15 @@ class FrameSource:
 
     def _note(self, clock: ClockWatch, resized: list[int], untimed: int) -> None:
         if clock.backward:
-            self.notes.append(f"the clock stands still or runs backwards at frame {name_some(clock.backward)}")
+            self.sequence_notes.append(f"the clock stands still or runs backwards at frame {name_some(clock.backward)}")
         if clock.jumps:
-            self.notes.append(f"the clock jumps at frame {name_some(clock.jumps)}")
+            self.sequence_notes.append(f"the clock jumps at frame {name_some(clock.jumps)}")
         if resized:
-            self.notes.append(f"the frame size changes at frame {name_some(resized)}")
+            self.sequence_notes.append(f"the frame size changes at frame {name_some(resized)}")
         if untimed:
-            self.notes.append(f"the source has no clock for {untimed} frames, so their time_s is empty; give --fps")
+            self.sequence_notes.append(
+                f"the source has no clock for {untimed} frames, so their time_s is empty; give --fps"
+            )
 
     def __iter__(self) -> Self:
         return self

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from math import nan
 from pathlib import Path
 from typing import Any
@@ -71,6 +71,15 @@ def count_pages(path: Path) -> int:
         return pages
 
 
+def stacks_among(paths: list[Path]) -> list[Path]:
+    """The TIFF files, if the first of them has several pages."""
+    tiffs = [path for path in paths if path.suffix.lower() in (".tif", ".tiff")]
+    with suppress(OculetError):
+        if tiffs and count_pages(tiffs[0]) > 1:
+            return tiffs
+    return []
+
+
 class ImageFiles(FrameSource):
     kind = "images"
 
@@ -80,16 +89,16 @@ class ImageFiles(FrameSource):
         masks = {path for path in paths if path.suffix.lower() == ".png" and path.stem in photos}
         if masks:
             self.notes.append(f"{len(masks)} PNG files that share a JPEG's name were taken for masks and left out")
-        self._paths = sorted((path for path in paths if path not in masks), key=lambda path: natural_key(path.stem))
-        self.count = len(self._paths)
+        self.files = sorted((path for path in paths if path not in masks), key=lambda path: natural_key(path.stem))
+        self.count = len(self.files)
 
     def _pictures(self) -> Generator[Picture, None, None]:
         unreadable: list[str] = []
-        for index, path in enumerate(self._paths):
+        for index, path in enumerate(self.files):
             try:
                 pixels = read_image(path)
             except OculetError:
-                if len(self._paths) == 1:
+                if len(self.files) == 1:
                     raise
                 unreadable.append(path.name)
                 continue
@@ -104,6 +113,7 @@ class TiffStack(FrameSource):
     def __init__(self, path: Path, pages: int, *, fps: float | None, grey: bool) -> None:
         super().__init__(str(path.absolute()), fps=fps, grey=grey)
         self._path = path
+        self.files = [path]
         self.count = self._pages = pages
 
     def _pictures(self) -> Generator[Picture, None, None]:

@@ -73,6 +73,7 @@ class VideoSource(FrameSource):
         super().__init__(str(path.absolute()), fps=fps, grey=grey)
         self._container, self._stream = open_video(path)
         self.count = self._stream.frames or round(self._declared_s() * (self._stream.average_rate or 0)) or None
+        self.files = [path]
         self.packets = 0
         self._lost: list[int] = []
         self._broke_off = False
@@ -109,35 +110,50 @@ class VideoSource(FrameSource):
             self._broke_off = True
         yield None
 
+    def _avi_ticks(self, packet: av.Packet) -> list[int]:
+        """This packet's time, after those of any chunks that damage hid before it.
+
+        FFmpeg times an AVI by counting the chunks it finds, so only the file's index keeps later frames in place.
+        """
+        entries = self._stream.index_entries
+        ticks = []
+        while self.packets + len(ticks) < len(entries):
+            entry = entries[self.packets + len(ticks)]
+            if entry.pos > (packet.pos or 0):
+                break
+            ticks.append(entry.timestamp)
+        return ticks or [packet.dts or 0]
+
     def _decode(self) -> Iterator[tuple[av.VideoFrame, int, int | None]]:
         """Frames with their index and timestamp. A packet that gives no frame still uses up its index."""
         decoder = self._stream.codec_context
         # AVI stores no presentation times: frames are shown at the packets' own times, in order.
-        by_order = self._container.format.name == "avi"
+        avi = self._container.format.name == "avi"
         waiting: list[int] = []
         index = 0
         for packet in self._packets():
             if packet is not None and not packet.is_discard:
-                self.packets += 1
-                if (stamp := packet.dts if by_order else packet.pts) is not None:
+                stamps = self._avi_ticks(packet) if avi else [packet.pts] if packet.pts is not None else []
+                self.packets += len(stamps) or 1
+                for stamp in stamps:
                     heapq.heappush(waiting, stamp)
+                    packet.pts = stamp
             try:
                 frames = decoder.decode(packet)
             except av.FFmpegError:
                 continue
-            for number, frame in enumerate(frames, start=1):
+            for number, frame in enumerate(frames):
                 ticks = frame.pts
-                # Beyond what the decoder may be holding back, or earlier than this frame: those will never come.
-                held = decoder.reorder_depth + len(frames) - number + 1
-                while waiting and (len(waiting) > held if by_order else ticks is not None and waiting[0] < ticks):
-                    if not by_order and ticks not in waiting:
-                        break
+                if ticks is not None and waiting and (avi or ticks in waiting):
+                    # Earlier times will never get a frame, but for those that an AVI's decoder is holding back.
+                    held = decoder.reorder_depth + len(frames) - number if avi else 1
+                    while len(waiting) > held and waiting[0] < ticks:
+                        heapq.heappop(waiting)
+                        self._lost.append(index)
+                        index += 1
+                    ticks = heapq.heappop(waiting)
+                elif waiting:
                     heapq.heappop(waiting)
-                    self._lost.append(index)
-                    index += 1
-                if waiting:
-                    stamp = heapq.heappop(waiting)
-                    ticks = stamp if by_order else ticks
                 yield frame, index, ticks
                 index += 1
         self._lost += range(index, index + len(waiting))
@@ -156,7 +172,9 @@ class VideoSource(FrameSource):
         if damaged:
             self.notes.append(f"the decoder patched over damage in frame {name_some(damaged)}")
         interval_s = 1 / float(stream.average_rate or 30)
-        read_s = last_s + interval_s - float((stream.start_time or 0) * (stream.time_base or 0))
+        # Matroska's duration counts from zero, and a stream's own from its start.
+        start_s = float((stream.start_time or 0) * (stream.time_base or 0)) if stream.duration else 0.0
+        read_s = last_s + interval_s - start_s
         slack_s = 1.0 if self._container.streams.audio and not stream.duration else 2.5 * interval_s
         declared_s = max(self._declared_s(), stream.frames * interval_s if self._container.format.name == "avi" else 0)
         if read_s < declared_s - slack_s and self.packets != stream.frames:

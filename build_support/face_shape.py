@@ -16,7 +16,8 @@ from oculet.gaze.face import FaceModels
 from oculet.gaze.head import fit_similarity, lift
 from oculet.gaze.landmarks import EYE_CORNERS, EYE_OUTLINES
 from oculet.gaze.regions import Region
-from oculet.geometry.camera import Camera, Floats
+from oculet.geometry.camera import Camera
+from oculet.geometry.directions import Floats
 from oculet.runtime import SHIPPED
 from oculet.sources.stills import read_image
 

@@ -19,6 +19,8 @@ ANCHORS_PX = np.vstack(
     ]
 )
 MIN_LOGIT = 0.0
+# The detector finds faces down to about a tenth of a tile. Smaller tiles would only add faces too small for gaze.
+MIN_TILE_PX = 300
 
 
 class Tile(NamedTuple):
@@ -28,10 +30,23 @@ class Tile(NamedTuple):
     y_px: int
     side_px: int
 
+    @classmethod
+    def around(cls, region: Region) -> "Tile":
+        return cls(
+            round(region.x_px - 1.5 * region.side_px),
+            round(region.y_px - 1.5 * region.side_px),
+            round(3 * region.side_px),
+        )
+
 
 class Detection(NamedTuple):
     region: Region
     score: float
+
+
+def zooms(width_px: int, height_px: int) -> list[float]:
+    """The scales to search at, likeliest first. Below 1, for a face that overflows the frame."""
+    return [1, *(zoom for zoom in (2, 4, 8) if max(width_px, height_px) / zoom >= MIN_TILE_PX), 0.6]
 
 
 def tiles(width_px: int, height_px: int, zoom: float = 1) -> list[Tile]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oculet.gaze.landmarks import EYE_CORNERS
-from oculet.geometry.camera import Camera, Floats
+from oculet.geometry.camera import Camera
+from oculet.geometry.directions import Floats
 
 
 class Head(NamedTuple):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from oculet.gaze.regions import Region
-from oculet.geometry.camera import Floats
+from oculet.geometry.directions import Floats
 from oculet.images import Image
 from oculet.runtime import SHIPPED, Model
 

@@ -8,13 +8,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from oculet.errors import OculetError
 from oculet.gaze.head import Head
-from oculet.geometry.camera import Camera, Floats
+from oculet.geometry.camera import Camera
+from oculet.geometry.directions import Floats, angles_from_direction
 
 # A face crop is centred this far below the eyes, so that it holds the brows and the chin.
 FACE_DROP_MM = 25.0
 # Bilinear sampling aliases once a crop pixel spans about two image pixels.
 MAX_SUPERSAMPLING = 4
+MAX_CROP_PX = 1024
 CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
@@ -27,6 +30,11 @@ class CropSpec:
     height_px: int
     mm_per_px: float
     colour: bool = False
+
+    def __post_init__(self) -> None:
+        sides_fit = all(1 <= side <= MAX_CROP_PX for side in (self.width_px, self.height_px))
+        if not (self.kind in ("eye", "eyes", "face") and sides_fit and 0 < self.mm_per_px < math.inf):
+            raise OculetError(f"a crop is an eye, eyes or a face, of 1 to {MAX_CROP_PX} px a side, not {self}")
 
 
 class Crops(NamedTuple):
@@ -43,8 +51,7 @@ class Crops(NamedTuple):
 
     def label_rad(self, direction: Floats) -> Floats:
         """Pitch and yaw in each crop's axes, of one direction in camera axes or of one for each crop."""
-        x, y, z = (self.rotations @ direction[..., None])[..., 0].T
-        return np.column_stack([np.arctan2(-y, np.hypot(x, z)), np.arctan2(-x, -z)])
+        return np.column_stack(angles_from_direction((self.rotations @ direction[..., None])[..., 0]))
 
 
 def normalise(image: NDArray[np.uint8], camera: Camera, head: Head, spec: CropSpec) -> Crops:
@@ -52,7 +59,7 @@ def normalise(image: NDArray[np.uint8], camera: Camera, head: Head, spec: CropSp
     across, down, back = head.rotation.T
     origins_mm = head.eyes_mm if spec.kind == "eye" else head.centre_mm[None]
     centres_mm = origins_mm + FACE_DROP_MM * down if spec.kind == "face" else origins_mm
-    rotations = np.array([_facing(centre, across.tolist()) for centre in centres_mm.tolist()])
+    rotations = np.array([facing(centre, across.tolist()) for centre in centres_mm.tolist()])
     if spec.kind == "eye":
         rotations[0, 0] *= -1
     corners_mm = CORNERS * (spec.width_px * spec.mm_per_px, spec.height_px * spec.mm_per_px)
@@ -64,7 +71,7 @@ def normalise(image: NDArray[np.uint8], camera: Camera, head: Head, spec: CropSp
     return Crops(images, rotations, origins_mm, np.array(head_rad, np.float32))
 
 
-def _facing(centre_mm: list[float], across: list[float]) -> list[list[float]]:
+def facing(centre_mm: list[float], across: list[float]) -> list[list[float]]:
     """Axes with z towards the centre and x as near as can be to the head's. Plain floats beat NumPy at this size."""
     distance_mm = math.hypot(*centre_mm)
     zx, zy, zz = z = [value / distance_mm for value in centre_mm]

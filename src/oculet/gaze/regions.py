@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from oculet.gaze.landmarks import EYE_CORNERS
-from oculet.geometry.camera import Floats
+from oculet.geometry.directions import Floats
 
 # The mesh was trained on crops this much larger than the face, with the eye line level.
 MARGIN = 1.5

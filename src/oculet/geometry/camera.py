@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oculet.errors import OculetError
-
-Floats = NDArray[np.float64]
+from oculet.geometry.directions import Floats
 
 # Across the diagonal, as makers state it. Webcams run from about 55 to 80 degrees.
 DEFAULT_FOV_DEG = 65.0

@@ -1,10 +1,13 @@
 """What the gaze tracker reports for one frame."""
 
 from math import nan
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from oculet.geometry.camera import Camera
 
 
 class GazeDetail(NamedTuple):
@@ -12,8 +15,8 @@ class GazeDetail(NamedTuple):
 
     landmarks_px: NDArray[np.float64]
     """The face mesh's 468 points, as x and y."""
-    rays_px: NDArray[np.float64]
-    """A start and an end point for each eye that gave gaze."""
+    camera: "Camera"
+    mirrored: bool
 
 
 class GazeSample(NamedTuple):
@@ -38,9 +41,16 @@ class GazeSample(NamedTuple):
     left_openness: float = nan
     right_openness: float = nan
     faces: int = 0
+    person: int = 0
     eyes_used: int = 0
     pitch_sd_deg: float = nan
     yaw_sd_deg: float = nan
+    left_pitch_deg: float = nan
+    left_yaw_deg: float = nan
+    right_pitch_deg: float = nan
+    right_yaw_deg: float = nan
+    upper_lid_mm: float = nan
+    lower_lid_mm: float = nan
     smooth_pitch_deg: float = nan
     smooth_yaw_deg: float = nan
     screen_x_px: float | None = None

@@ -1,0 +1,124 @@
+"""Keeps to one person's face through a video, and counts the others."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+from oculet.gaze.detector import Tile, tiles, zooms
+from oculet.gaze.face import SURE_SCORE, FaceModels, distinct
+from oculet.gaze.follow import Follower
+from oculet.gaze.regions import Region
+from oculet.geometry.directions import Floats
+from oculet.images import Image
+
+MESH_EVERY_S = 0.25
+COUNT_EVERY_S = 0.5
+# The mesh looks again if the face turned out this far from the middle of its region, in sides.
+OFF_CENTRE = 0.04
+# A lost face may turn up this many region sides away, and further as time passes.
+REACH, REACH_PER_S = 0.45, 1.0
+# After this long, someone who was in the picture already may take the place of a face that was about their size.
+TAKE_OVER_S = 5.0
+SIMILAR_SIZE = 0.75
+
+
+class Subject:
+    """`locate` takes frames in order. `person` rises whenever the face taken up may be someone else's."""
+
+    def __init__(self, models: FaceModels, *, follow: bool) -> None:
+        self._models = models
+        self._follow = follow
+        self.person = 0
+        self.others: list[Region] = []
+        self._landmarks_px: Floats | None = None
+        self._follower: Follower | None = None
+        self._lost = True
+        self._seen_s = self._meshed_s = self._counted_s = -math.inf
+        self._to_count: list[Tile] = []
+        self._counted: list[Region] = []
+        self._closer_tiles: Iterator[Tile] | None = None
+
+    def locate(self, image: Image, time_s: float) -> Floats | None:
+        """The subject's landmarks in an RGB image."""
+        landmarks_px = None if self._lost else self._track(image, time_s)
+        if landmarks_px is None:
+            landmarks_px = self._search(image, time_s)
+            self._remember(image, landmarks_px, time_s)
+        elif self._meshed_s != time_s or self._follower is None or time_s >= self._counted_s + 2 * COUNT_EVERY_S:
+            # The detector waits for a frame without the mesh, so that no frame takes long.
+            self._count(image, landmarks_px, time_s)
+        self._lost = landmarks_px is None
+        if not self._lost:
+            self._landmarks_px, self._seen_s = landmarks_px, time_s
+        return landmarks_px
+
+    def doubt(self) -> None:
+        """Have the mesh run on the next frame."""
+        self._meshed_s = -math.inf
+
+    def _track(self, image: Image, time_s: float) -> Floats | None:
+        assert self._landmarks_px is not None
+        followed_px = self._follower.follow(image) if self._follower else None
+        if followed_px is not None and time_s - self._meshed_s < MESH_EVERY_S:
+            return followed_px
+        region = Region.around_landmarks(self._landmarks_px if followed_px is None else followed_px)
+        landmarks_px = self._models.landmarks(image, region)
+        if landmarks_px is not None and region.offset(found := Region.around_landmarks(landmarks_px)) > OFF_CENTRE:
+            landmarks_px = self._models.landmarks(image, found)
+        self._remember(image, landmarks_px, time_s)
+        return landmarks_px
+
+    def _remember(self, image: Image, landmarks_px: Floats | None, time_s: float) -> None:
+        self._follower = Follower(image, landmarks_px) if self._follow and landmarks_px is not None else None
+        self._meshed_s = time_s
+
+    def _count(self, image: Image, landmarks_px: Floats, time_s: float) -> None:
+        """Look for other faces, one tile a frame, at a scale that shows faces somewhat smaller than the subject's."""
+        if not self._to_count and time_s < self._counted_s + COUNT_EVERY_S:
+            return
+        own = Region.around_landmarks(landmarks_px)
+        if not self._to_count:
+            height_px, width_px = image.shape[:2]
+            zoom = 1 if own.side_px > max(width_px, height_px) / 8 else 2
+            self._to_count, self._counted = tiles(width_px, height_px, zoom), []
+        found = self._models.detect(image, [self._to_count.pop()], SURE_SCORE)
+        self._counted += [region for region in found if not region.holds_same_face(own)]
+        if not self._to_count:
+            self.others, self._counted_s = distinct(self._counted), time_s
+
+    def _search(self, image: Image, time_s: float) -> Floats | None:
+        self._to_count = []
+        height_px, width_px = image.shape[:2]
+        if self._closer_tiles is None:
+            closer = [tile for zoom in zooms(width_px, height_px)[1:] for tile in tiles(width_px, height_px, zoom)]
+            self._closer_tiles = itertools.cycle(closer)
+            landmarks_px, self.others = self._models.search(image) or (None, [])
+            self._counted_s = time_s
+            return landmarks_px
+        # An empty scene costs two tiles a frame, not the whole search.
+        places = [*tiles(width_px, height_px), next(self._closer_tiles)]
+        last = None if self._landmarks_px is None else Region.around_landmarks(self._landmarks_px)
+        if last and last.side_px < max(width_px, height_px) / 5:
+            places += [Tile.around(region) for region in (last, *self.others[:3])]
+        regions = self._models.detect(image, places)
+        lost_s = time_s - self._seen_s
+        known = [region for region in regions if any(region.offset(other) < REACH for other in self.others)]
+        if last:
+            # A bystander is whoever is nearer to a known one's place than to the subject's.
+            known = [r for r in known if min(map(r.offset, self.others)) < r.offset(last)]
+            regions.sort(key=last.offset)
+        self.others = known
+        for region in regions:
+            if last and not _may_replace(last, region, lost_s, bystander=region in known):
+                continue
+            if (landmarks_px := self._models.landmarks(image, region, passes=2)) is not None:
+                self.person += last is not None and (region in known or lost_s > TAKE_OVER_S)
+                self.others = [other for other in known if other is not region]
+                return landmarks_px
+        return None
+
+
+def _may_replace(last: Region, region: Region, lost_s: float, *, bystander: bool) -> bool:
+    if bystander:
+        return lost_s > TAKE_OVER_S and region.side_px > SIMILAR_SIZE * last.side_px
+    return last.offset(region) < REACH + REACH_PER_S * lost_s

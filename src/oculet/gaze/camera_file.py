@@ -47,7 +47,8 @@ def read_camera_file(path: PathLike) -> CameraFile:
     if len(re.findall(r"[\[{<]|:[ \t]*\S+:|-[ \t]+-", text)) > MAX_BRACKETS:
         raise OculetError(f"{path} has more than {MAX_BRACKETS} lists or elements, so it is no camera calibration")
     if not text.startswith(("%YAML", "<", "{")):
-        text = "%YAML:1.0\n" + text
+        # ROS and PyYAML write no header, and OpenCV wants a list indented under its key.
+        text = "%YAML:1.0\n" + re.sub(r"(?m)^(?=-? )", "  ", text)
     try:
         storage = cv2.FileStorage(text + "\n", cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         nodes = {key.lower().replace("_", ""): storage.getNode(key) for key in storage.root().keys()}  # noqa: SIM118

@@ -13,6 +13,8 @@ from oculet.images import Image, to_rgb
 
 # A detection this sure counts as a face without the mesh's word; faces in profile often fail the mesh.
 SURE_SCORE = 0.7
+# The mesh gives clear faces a logit of 15 or more, and fur or a close-up eye up to 4. A new face must pass this.
+SURE_LOGIT = 5.0
 
 
 class Face(NamedTuple):
@@ -40,11 +42,11 @@ class FaceModels:
     def find(
         self, image: Image, camera: Camera, box: tuple[float, float, float, float] | None = None, passes: int = 2
     ) -> Face | None:
-        """The largest face, or the one in a rough `box` (x, y, width, height, from forehead to chin)."""
+        """The largest face, or the one in a rough `box` (x, y, width, height, forehead to chin) after `passes`."""
         image = to_rgb(image)
         if box is not None:
             return self.fit(image, camera, Region.around_box(*box), passes)
-        found = self.search(image, passes)
+        found = self.search(image)
         return Face.from_landmarks(found[0], camera) if found else None
 
     def fit(self, image: Image, camera: Camera, region: Region, passes: int = 1) -> Face | None:
@@ -59,6 +61,13 @@ class FaceModels:
             return None
         return landmarks_px if passes == 1 else self.landmarks(image, Region.around_landmarks(landmarks_px), passes - 1)
 
+    def confirm(self, image: Image, region: Region) -> Floats | None:
+        """The landmarks of a detection, if the mesh is sure of the face on a second look."""
+        if (rough_px := self.landmarks(image, region)) is None:
+            return None
+        landmarks_px, logit = self.mesh.fit(image, Region.around_landmarks(rough_px))
+        return landmarks_px if logit > SURE_LOGIT else None
+
     def detect(self, image: Image, places: Iterable[Tile], min_score: float = 0.0) -> list[Region]:
         """The distinct faces in some tiles, the largest first."""
         detections = [found for tile in places for found in self.detector.detect(image, tile)]
@@ -66,13 +75,13 @@ class FaceModels:
         regions = distinct(found.region for found in ranked if found.score >= min_score)
         return sorted(regions, key=lambda region: -region.side_px)
 
-    def search(self, image: Image, passes: int = 2) -> tuple[Floats, list[Region]] | None:
+    def search(self, image: Image) -> tuple[Floats, list[Region]] | None:
         """The largest face's landmarks and the other faces' regions, at the first scale that shows a face."""
         height_px, width_px = image.shape[:2]
         for zoom in zooms(width_px, height_px):
             regions = self.detect(image, tiles(width_px, height_px, zoom))
             for place, region in enumerate(regions):
-                if (landmarks_px := self.landmarks(image, region, passes)) is not None:
+                if (landmarks_px := self.confirm(image, region)) is not None:
                     others = [other for other in regions[place + 1 :] if self.landmarks(image, other) is not None]
                     return landmarks_px, others
         return None

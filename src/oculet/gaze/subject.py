@@ -111,7 +111,7 @@ class Subject:
         for region in regions:
             if last and not _may_replace(last, region, lost_s, bystander=region in known):
                 continue
-            if (landmarks_px := self._models.landmarks(image, region, passes=2)) is not None:
+            if (landmarks_px := self._models.confirm(image, region)) is not None:
                 self.person += last is not None and (region in known or lost_s > TAKE_OVER_S)
                 self.others = [other for other in known if other is not region]
                 return landmarks_px

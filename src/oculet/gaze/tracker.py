@@ -88,9 +88,7 @@ class GazeTracker:
                 calibration = Calibration.uncalibrated(cast("Screen", self._screen))
             elif not isinstance(calibration, Calibration):
                 calibration = Calibration.load(calibration)
-            if self._screen is not None and calibration.screen != self._screen:
-                raise OculetError(f"the calibration was made for another screen: {calibration.screen}")
-            calibration.check(self._describe(self._camera))
+            calibration.check(self._describe(self._camera), self._screen)
         self._calibration = calibration
 
     def describe(self) -> dict[str, Any]:

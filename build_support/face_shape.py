@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from oculet.gaze.face import FaceModels
-from oculet.gaze.head import fit_similarity, lift
+from oculet.gaze.head import fit_similarity, fitting_weights, lift
 from oculet.gaze.landmarks import EYE_CORNERS, EYE_OUTLINES
 from oculet.gaze.regions import Region
 from oculet.geometry.camera import Camera
@@ -66,8 +66,8 @@ def rigidity(shape_mm: Floats) -> Floats:
 def main(folder: Path) -> None:
     shapes = portrait_shapes(folder)
     mean_mm = np.mean(shapes, axis=0)
-    even = np.full(len(mean_mm), 1 / len(mean_mm))
-    mean_mm = np.mean([shape @ fit_similarity(mean_mm, shape, even)[0] for shape in shapes], axis=0)
+    fitting = fitting_weights(mean_mm, np.ones(len(mean_mm)))
+    mean_mm = np.mean([shape @ fit_similarity(shape.T @ fitting)[0] for shape in shapes], axis=0)
     table = np.column_stack([mean_mm, rigidity(mean_mm)])
     np.savetxt(SHIPPED / "face-shape.csv", table, "%.2f", ",", header="x_mm,y_mm,z_mm,weight", comments="")
 

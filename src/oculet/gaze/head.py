@@ -5,6 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from oculet.gaze.landmarks import EYE_CORNERS
@@ -41,30 +42,45 @@ def face_shape() -> tuple[Floats, Floats]:
 
 def lift(landmarks_px: Floats, camera: Camera) -> Floats:
     """The mesh in camera axes, shrunk to a distance of 1. The mesh gives depth along the line of sight, in pixels."""
-    rays = camera.rays(landmarks_px[:, :2])
-    sight = rays.mean(axis=0)
-    length = math.hypot(*sight)
-    depth_px = landmarks_px[:, 2] - landmarks_px[:, 2].mean()
+    # One row for each axis: NumPy is several times slower along a short last axis.
+    rays = camera.rays(landmarks_px[:, :2]).T
+    depth_px = landmarks_px[:, 2]
+    sight = rays.sum(axis=1) / len(depth_px)
+    length = math.hypot(*sight.tolist())
     # Off the axis a pixel spans a smaller angle: by the length squared radially, and by the length across.
-    depth = 1 + depth_px / (camera.fx_px * length**1.5)
-    points: Floats = rays * (depth * length / (rays @ sight))[:, None]
+    gain = 1 / (camera.fx_px * math.sqrt(length))
+    depth = depth_px * gain + (length - gain * depth_px.sum() / len(depth_px))
+    points: Floats = (rays * (depth / (sight @ rays))).T
     return points
 
 
-def fit_similarity(shape: Floats, points: Floats, weights: Floats) -> tuple[Floats, float]:
-    """The rotation and scale that best carry `shape` onto `points`, for weights that sum to 1."""
-    centred = shape - weights @ shape
-    weighted = centred * weights[:, None]
-    left, strengths, right = np.linalg.svd(points.T @ weighted)
-    if np.linalg.det(left @ right) < 0:
+def fit_similarity(correlation: Floats) -> tuple[Floats, float]:
+    """The rotation and scale that best carry a shape onto some points, from `points.T @ fitting_weights(shape)`."""
+    strengths, left, right = cv2.SVDecomp(correlation)
+    if cv2.determinant(correlation) < 0:
         left[:, 2] *= -1
         strengths[2] *= -1
-    return left @ right, float(strengths.sum() / np.vdot(weighted, centred))
+    return np.asarray(left @ right, np.float64), float(strengths.sum())
+
+
+def fitting_weights(shape: Floats, weights: Floats) -> Floats:
+    """The part of a weighted least-squares fit that depends on the shape alone."""
+    centred = shape - np.average(shape, axis=0, weights=weights)
+    weighted = centred * weights[:, None]
+    return weighted / float(np.vdot(weighted, centred))
+
+
+@cache
+def _pose_weights() -> Floats:
+    """One product with these gives the pose fit's correlation and both eyes' middles."""
+    shape_mm, rigidity = face_shape()
+    middles = np.zeros((len(shape_mm), 2))
+    middles[EYE_CORNERS, [[0], [1]]] = 0.5
+    return np.hstack([fitting_weights(shape_mm, rigidity), middles])
 
 
 def estimate_head(landmarks_px: Floats, camera: Camera) -> Head:
     """Distance rests on the face being of average size; directions do not."""
-    shape_mm, weights = face_shape()
-    points = lift(landmarks_px, camera)
-    rotation, scale = fit_similarity(shape_mm, points, weights)
-    return Head(rotation, points[EYE_CORNERS].mean(axis=1) / scale)
+    sums = lift(landmarks_px, camera).T @ _pose_weights()
+    rotation, scale = fit_similarity(sums[:, :3])
+    return Head(rotation, sums[:, 3:].T / scale)

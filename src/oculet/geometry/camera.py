@@ -67,12 +67,17 @@ class Camera:
 
     def rays(self, points_px: Floats) -> Floats:
         """The points (..., 3) at z = 1 that pixels (..., 2) see."""
-        plane = seen = (points_px - (self.cx_px, self.cy_px)) / (self.fx_px, self.fy_px)
-        for _ in range(UNDISTORT_STEPS if self.distortion else 0):
-            gain, shift = self._lens(plane)
-            plane = (seen - shift) / gain
-        rays = np.ones((*plane.shape[:-1], 3))
-        rays[..., :2] = plane
+        # Stored axis by axis, which is several times faster for many points.
+        rays = np.empty((*points_px.shape[:-1], 3), order="F")
+        rays[..., 0] = (points_px[..., 0] - self.cx_px) / self.fx_px
+        rays[..., 1] = (points_px[..., 1] - self.cy_px) / self.fy_px
+        rays[..., 2] = 1
+        if self.distortion:
+            plane = seen = rays[..., :2]
+            for _ in range(UNDISTORT_STEPS):
+                gain, shift = self._lens(plane)
+                plane = (seen - shift) / gain
+            rays[..., :2] = plane
         return rays
 
     def _lens(self, plane: Floats) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from oculet.errors import OculetError
 from oculet.geometry.directions import Floats
-from oculet.geometry.screen import CameraPose
+from oculet.geometry.screen import CameraPose, camera_rotation
 from oculet.recording import Recording
 
 RAY_COLUMNS = ("yaw_deg", "pitch_deg", "eye_x_mm", "eye_y_mm", "eye_z_mm")
@@ -146,6 +146,16 @@ def points_mm(mapping: ScreenMapping, columns: dict[str, Floats], rows: Any = sl
     if missing := [term.column for term in mapping.terms if term.column not in columns]:
         raise OculetError(f"the calibration uses {missing[0]}, and the recording has no such column")
     return np.stack(mapping.point_mm(lambda name: columns[name][rows], ON_ARRAYS), axis=1)
+
+
+def trial_points_mm(poses: Floats, eyes: Floats, directions: Floats) -> Floats:
+    """Where n rays land (..., n, 2) for many poses (..., 6) at once, each holding `CameraPose`'s fields.
+
+    A ray that misses the plane lands far out, so that a search sees a large error and not NaN.
+    """
+    turns = camera_rotation(*np.moveaxis(np.radians(poses[..., 3:]), -1, 0)).swapaxes(-1, -2)
+    origins, rays = eyes @ turns + poses[..., None, :3], directions @ turns
+    return np.asarray(origins[..., :2] - rays[..., :2] * origins[..., 2:] / np.maximum(rays[..., 2:], 0.1))
 
 
 def viewing_distance_mm(mapping: ScreenMapping, columns: dict[str, Floats]) -> float:

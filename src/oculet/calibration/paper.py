@@ -8,7 +8,7 @@ import numpy as np
 
 from oculet.calibration.desk import Desk
 from oculet.calibration.looks import Looks, Mask
-from oculet.calibration.mapping import RAY_COLUMNS, LinearMapping, RayMapping, Term, eyes_mm
+from oculet.calibration.mapping import RAY_COLUMNS, LinearMapping, RayMapping, Term, eyes_mm, trial_points_mm
 from oculet.errors import OculetError
 from oculet.geometry.directions import Floats, direction_from_angles
 from oculet.geometry.screen import CameraPose, camera_rotation
@@ -79,12 +79,8 @@ def fit_hybrid_paper(looks: Looks, desk: Desk, subsets: list[Mask]) -> list[RayM
     eyes, directions, targets_mm = eyes_mm(looks.columns), _directions(looks), desk.screen.to_mm(looks.shown_px)
 
     def misses_mm(poses: Floats, rows: Mask) -> Floats:
-        x, y, z, pitch_deg = poses.reshape(4, -1)
-        turns = camera_rotation(np.radians(pitch_deg), 0, 0)
-        origins = turns @ eyes[rows].T + np.stack([x, y, z], axis=1)[:, :, None]
-        rays = turns @ directions[rows].T
-        points = origins[:, :2] - rays[:, :2] * origins[:, 2:] / np.maximum(rays[:, 2:], 0.01)
-        return np.asarray(points - targets_mm[rows].T)
+        level_poses = np.pad(poses.reshape(4, -1).T, ((0, 0), (0, 2)))
+        return trial_points_mm(level_poses, eyes[rows], directions[rows]) - targets_mm[rows]
 
     spread = looks.usable & (np.cumsum(looks.usable) % -(-looks.usable.sum() // SEARCH_FRAMES) == 0)
     # The screen lies in front of the eyes: its mirror image behind them would fit upside-down gaze.

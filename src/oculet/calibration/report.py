@@ -57,13 +57,13 @@ class Quality:
 
     def __str__(self) -> str:
         rows = {}
-        if self.error_deg is not None:
+        if None not in (self.error_deg, self.error_mm, self.error_px, self.max_error_deg):
             scored = sum(target.error_deg is not None for target in self.targets)
             rows["Error"] = (
                 f"{self.error_deg:.2f} deg, {self.error_mm:.1f} mm, {self.error_px:.0f} px on {scored} "
                 f"{self.kind.replace('_', '-')} target{'s' * (scored > 1)}; worst {self.max_error_deg:.2f} deg"
             )
-        if self.rms_s2s_deg is not None:
+        if None not in (self.rms_s2s_deg, self.std_deg):
             rows["Precision"] = f"{self.rms_s2s_deg:.2f} deg RMS sample to sample, {self.std_deg:.2f} deg SD"
         rows["Data loss"] = f"{self.data_loss_percent:.1f}%"
         rows["Distance"] = f"{self.distance_mm:.0f} mm"

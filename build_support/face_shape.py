@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from oculet.gaze.face import FaceModels
 from oculet.gaze.head import fit_similarity, fitting_weights, lift
@@ -51,9 +52,9 @@ def portrait_shapes(folder: Path) -> list[Floats]:
 def rigidity(shape_mm: Floats) -> Floats:
     """Weights that keep speech, blinks, frowns and gaze out of the head pose."""
 
-    def near(points: object, reach_mm: float) -> Floats:
+    def near(points: ArrayLike, reach_mm: float) -> NDArray[np.bool_]:
         distances_mm = np.linalg.norm(shape_mm[:, None, :2] - shape_mm[np.ravel(points), :2], axis=2)
-        return distances_mm.min(axis=1) < reach_mm
+        return np.asarray(distances_mm.min(axis=1) < reach_mm)
 
     weights = np.where(shape_mm[:, 1] < shape_mm[INNER_LIPS[0], 1] - 15, 1.0, 0.1)
     weights[near(BROWS, 10) | near(EYE_OUTLINES, 8)] = 0.1

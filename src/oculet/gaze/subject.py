@@ -23,7 +23,7 @@ SIMILAR_SIZE = 0.75
 
 
 class Subject:
-    """`locate` takes frames in order. `person` rises whenever the face taken up may be someone else's."""
+    """`locate` takes frames in order. `person` rises when a lost face is replaced by one in another place."""
 
     def __init__(self, models: FaceModels, *, follow: bool) -> None:
         self._models = models
@@ -109,16 +109,17 @@ class Subject:
             regions.sort(key=last.offset)
         self.others = known
         for region in regions:
-            if last and not _may_replace(last, region, lost_s, bystander=region in known):
+            if last and not self._may_replace(last, region, lost_s, bystander=region in known):
                 continue
             if (landmarks_px := self._models.confirm(image, region)) is not None:
-                self.person += last is not None and (region in known or lost_s > TAKE_OVER_S)
+                self.person += last is not None and (region in known or last.offset(region) > 2 * REACH)
                 self.others = [other for other in known if other is not region]
                 return landmarks_px
         return None
 
-
-def _may_replace(last: Region, region: Region, lost_s: float, *, bystander: bool) -> bool:
-    if bystander:
-        return lost_s > TAKE_OVER_S and region.side_px > SIMILAR_SIZE * last.side_px
-    return last.offset(region) < REACH + REACH_PER_S * lost_s
+    def _may_replace(self, last: Region, region: Region, lost_s: float, *, bystander: bool) -> bool:
+        similar = region.side_px > SIMILAR_SIZE * last.side_px
+        if bystander:
+            return similar and lost_s > TAKE_OVER_S
+        # A face that appears just as the subject's vanishes is a cut in the video, or frames were dropped.
+        return (similar and not self._lost) or last.offset(region) < REACH + REACH_PER_S * lost_s

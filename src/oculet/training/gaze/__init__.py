@@ -1,0 +1,1 @@
+"""The eye network: rendered training crops, the network, and its training."""

@@ -130,4 +130,4 @@ def _solve(linear: _Linear, trust: Floats, mountings: Mountings) -> tuple[Floats
         seen = np.sum(inlier * squares, axis=0)
         expected = np.minimum(np.square(NOISE_DEG), CLEAN_RATIO**2 * seen / targets)
         variance = (NOISE_WEIGHT * expected + seen) / (NOISE_WEIGHT + targets)
-    return parameters[..., 0], best
+    return np.asarray(parameters[..., 0], np.float64), best

@@ -88,12 +88,12 @@ def find_looks(recording: Recording, table: TargetsLike, screen: Screen) -> Look
     targets = read_targets(table, screen)
     match = _match(recording, targets, screen)
     columns = {name: column[match.rows] for name, column in columns.items()}
-    valid = np.isfinite([columns[name] for name in RAY_COLUMNS]).all(axis=0)
+    valid: Mask = np.isfinite(sum(columns[name] for name in RAY_COLUMNS))
     blink = recording["status"][match.rows] == "closed"
     shown_px = targets.points_px[match.target_rows]
     moves = (np.diff(shown_px, axis=0) != 0).any(axis=1) & (np.diff(match.showings) == 0)
     moving = np.isin(match.showings, match.showings[1:][moves])
-    travel, glance = np.zeros((2, len(valid)), bool)
+    travel, glance = np.zeros_like(valid), np.zeros_like(valid)
     lag_s = None
 
     if not targets.by_frame:

@@ -4,6 +4,8 @@ Each takes `subsets`, masks of the targets to use, and gives a mapping for each.
 where the paper's equation 7 leaves the camera's pitch out of the horizontal position.
 """
 
+from typing import Any
+
 import numpy as np
 
 from oculet.calibration.desk import Desk
@@ -74,7 +76,7 @@ def fit_hybrid_paper(looks: Looks, desk: Desk, subsets: list[Mask]) -> list[RayM
 
     Differential evolution finds the valley, once, and least squares goes to its bottom for each subset.
     """
-    from scipy.optimize import differential_evolution, least_squares
+    from scipy.optimize import Bounds, differential_evolution, least_squares
 
     eyes, directions, targets_mm = eyes_mm(looks.columns), _directions(looks), desk.screen.to_mm(looks.shown_px)
 
@@ -86,9 +88,14 @@ def fit_hybrid_paper(looks: Looks, desk: Desk, subsets: list[Mask]) -> list[RayM
     # The screen lies in front of the eyes: its mirror image behind them would fit upside-down gaze.
     upper = SEARCH_LIMITS.copy()
     upper[2] = min(upper[2], 0.8 * np.median(eyes[looks.usable, 2]))
+    bounds = Bounds(-SEARCH_LIMITS, upper)
+
+    def mean_squares_mm2(poses: Floats) -> Any:
+        return np.mean(misses_mm(poses, spread) ** 2, axis=(1, 2))
+
     start = differential_evolution(
-        lambda poses: np.mean(misses_mm(poses, spread) ** 2, axis=(1, 2)),
-        list(zip(-SEARCH_LIMITS, upper, strict=True)),
+        mean_squares_mm2,
+        bounds,
         maxiter=300,
         atol=1.0,
         seed=0,
@@ -99,9 +106,11 @@ def fit_hybrid_paper(looks: Looks, desk: Desk, subsets: list[Mask]) -> list[RayM
 
     def polished(subset: Mask) -> RayMapping:
         rows = looks.usable & subset[looks.labels]
-        best = least_squares(
-            lambda pose: misses_mm(pose, rows).ravel(), start, bounds=(-SEARCH_LIMITS, upper), x_scale=SEARCH_LIMITS
-        )
+
+        def flat_misses_mm(pose: Floats) -> Floats:
+            return misses_mm(pose, rows).ravel()
+
+        best = least_squares(flat_misses_mm, start, bounds=bounds, x_scale=SEARCH_LIMITS)
         return RayMapping(CameraPose(*best.x.tolist()))
 
     return [polished(subset) for subset in subsets]

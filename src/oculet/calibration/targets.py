@@ -68,7 +68,7 @@ def read_targets(targets: TargetsLike, screen: Screen) -> Targets:
     if clock is None:
         raise OculetError(f"{table.name} needs a column frame, or start_s and end_s, or time_s for a moving target")
     points_px = np.stack([table.numbers("x_px"), table.numbers("y_px")], axis=1)
-    shown = np.isfinite(points_px).any(axis=1)
+    shown = np.isfinite(points_px[:, 0]) | np.isfinite(points_px[:, 1])
     if not shown.any():
         raise OculetError(f"{table.name} holds no targets")
     for name in ("x_px", "y_px", *clock):
@@ -88,7 +88,7 @@ def read_targets(targets: TargetsLike, screen: Screen) -> Targets:
         table.refuse(shown & (end <= start), "end_s is not after start_s")
     rows = np.flatnonzero(shown)[np.argsort(start[shown], kind="stable")]
     moved = (np.diff(points_px[rows], axis=0) != 0).any(axis=1)
-    clashes = np.zeros(len(shown), bool)
+    clashes = np.zeros_like(shown)
     clashes[rows[1:]] = moved & (start[rows[1:]] < end[rows[:-1]] - OVERLAP_S) & (clock != ("time_s",))
     table.refuse(clashes, f"another target is shown {'in the same frame' if by_frame else 'at the same time'}")
     return Targets(points_px[rows], start[rows], end[rows], by_frame, perpendicular[rows])
@@ -96,7 +96,7 @@ def read_targets(targets: TargetsLike, screen: Screen) -> Targets:
 
 def _open(targets: TargetsLike) -> _Table:
     if isinstance(targets, str | os.PathLike):
-        frame = read_table(check_input(targets, MAX_TABLE_BYTES), ("x_px", "y_px"), text=("perpendicular",))
+        frame = read_table(check_input(targets, MAX_TABLE_BYTES), ("x_px", "y_px"))
         return _Table(str(targets), {str(name): frame[name].to_numpy() for name in frame}, frame.index.to_numpy())
     if not hasattr(targets, "items"):
         raise OculetError("give the targets as a table file, a DataFrame or a dict of columns")
@@ -119,7 +119,7 @@ def _marks(table: _Table) -> NDArray[np.bool_]:
 def _check_on_screen(table: _Table, points_px: Floats, perpendicular: NDArray[np.bool_], screen: Screen) -> None:
     from_centre = np.abs(points_px / (screen.width_px, screen.height_px) - 0.5)
     # The point straight ahead of a tall viewer lies above the screen.
-    off_screen = (from_centre > np.where(perpendicular, 3, 0.5 + OFF_SCREEN_SHARE)[:, None]).any(axis=1)
+    off_screen = from_centre.max(axis=1) > np.where(perpendicular, 3, 0.5 + OFF_SCREEN_SHARE)
     x_px, y_px = points_px[off_screen.argmax()]
     table.refuse(
         off_screen,

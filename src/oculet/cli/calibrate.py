@@ -72,7 +72,7 @@ def command(
 
     jobs = {"--recentre": recentre, "--validate": validate, "--apply": apply}
     job, saved = next(((name, path) for name, path in jobs.items() if path), ("fitting", None))
-    unused = {name: path for name, path in jobs.items() if name != job}
+    unused: dict[str, object] = {name: path for name, path in jobs.items() if name != job}
     if saved:
         unused |= {"--method": method, "--camera-at": camera_at}
     if recentre or apply:

@@ -41,7 +41,7 @@ def data_quality(gaze_deg: ArrayLike, targets_deg: ArrayLike, labels: ArrayLike 
     targets = np.asarray(targets_deg, np.float64).reshape(-1, 2)
     groups = np.zeros(len(gaze), np.intp) if labels is None else np.asarray(labels, np.intp)
     count = len(targets)
-    valid = np.isfinite(gaze).all(axis=1)
+    valid = np.isfinite(gaze.sum(axis=1))
     gaze = np.where(valid[:, None], gaze, np.nan)
 
     accuracy_deg = angle_between_deg(group_means(_vectors(gaze), groups, count), _vectors(targets))

@@ -65,7 +65,8 @@ class Screen:
         """Fick azimuth and elevation (..., 2), right and down, for an eye in front of the screen's centre."""
         centred_mm = (np.asarray(points_px, np.float64) - self.centre_px) * self.mm_per_px
         x, y = centred_mm[..., 0], centred_mm[..., 1]
-        return np.degrees(np.stack([np.arctan2(x, distance_mm), np.arctan2(y, np.hypot(distance_mm, x))], axis=-1))
+        angles_rad = [np.arctan2(x, distance_mm), np.arctan2(y, np.hypot(distance_mm, x))]
+        return np.asarray(np.degrees(np.stack(angles_rad, axis=-1)))
 
 
 @dataclass(frozen=True)

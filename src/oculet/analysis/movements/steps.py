@@ -1,0 +1,118 @@
+"""Saccades as steps between resting places, for data too slow or noisy to show their speed."""
+
+import math
+
+import numpy as np
+
+from oculet.analysis.movements.spans import Saccades, bridged_s
+from oculet.analysis.series import Flags, Floats, Indices, local_median, runs
+from oculet.analysis.timeline import Timeline
+
+_NOISE_BLOCK_S = 10.0
+_LEAST_NOISE_DEG = 0.1
+# A chi-square with two degrees of freedom. Noise alone passes it about once a minute at 30 fps.
+_EVIDENCE = 22.0
+_MIN_STEP_DEG = 0.7
+_MIN_REST_S = 0.06
+_WOBBLE_S = 0.02
+_LID_LOSS_S = 0.05
+_LID_MARGIN_S = 0.05
+_TIMING_TRIALS = 25
+_TIMING_SAMPLES = 16
+_CHUNK_STEPS = 4096
+
+
+def saccade_duration_s(amplitude_deg: Floats) -> Floats:
+    """The main sequence: 21 ms, and 2.2 ms more for each degree."""
+    return 0.021 + 0.0022 * amplitude_deg
+
+
+def find_by_steps(timeline: Timeline, position_deg: Floats) -> Saccades:
+    missing = np.isnan(position_deg[0])
+    lost = runs(missing)
+    lost_from_s, lost_until_s = timeline.time_s[lost[0]], timeline.until_s[lost[1] - 1]
+    long = lost_until_s - lost_from_s >= _LID_LOSS_S
+    margins_s = np.array([-_LID_MARGIN_S, _LID_MARGIN_S]) - timeline.step_s / 2
+    unusable = missing | timeline.within(lost_from_s[long] + margins_s[0], lost_until_s[long] + margins_s[1])
+    time_s, position_deg = timeline.time_s[~unusable], position_deg[:, ~unusable]
+    if time_s.size < 2:
+        return Saccades(np.empty(0), np.empty(0), np.empty(0), unusable)
+
+    block = timeline.count(_NOISE_BLOCK_S)
+    noise_deg = np.maximum([_noise_deg(axis, block) for axis in position_deg], _LEAST_NOISE_DEG)
+    broken = np.r_[True, np.diff(time_s) > bridged_s(timeline), True]
+    sums = np.pad(np.cumsum(position_deg, axis=1), ((0, 0), (1, 0)))
+    edges = _merge(sums, noise_deg, broken, np.arange(time_s.size + 1), 0)
+    # Samples caught in mid-flight, and spikes, are too brief to be resting places of their own.
+    edges = _merge(sums, noise_deg, broken, edges, max(2, timeline.count(_MIN_REST_S)))
+
+    place_deg = np.diff(sums[:, edges]) / np.diff(edges)
+    steps = np.flatnonzero(~broken[edges[1:-1]])
+    chunks = np.array_split(steps, 1 + steps.size // _CHUNK_STEPS)
+    middle_s = np.concatenate(
+        [_time_steps(timeline, time_s, position_deg, noise_deg, edges, place_deg, c) for c in chunks]
+    )
+    half_s = saccade_duration_s(np.hypot(*np.diff(place_deg)[:, steps])) / 2
+    start_s = np.maximum.accumulate(middle_s - half_s)
+    next_s = np.r_[start_s[1:], np.inf][: start_s.size]
+    end_s = np.clip(middle_s + half_s, start_s, next_s)
+    return Saccades(start_s, end_s, np.minimum(end_s + _WOBBLE_S, next_s), unusable)
+
+
+def _noise_deg(position_deg: Floats, block: int) -> Floats:
+    """The standard deviation of the noise, from the changes between samples. Saccades are too few to move a median."""
+    change_deg = np.abs(np.diff(position_deg, prepend=np.nan))
+    return local_median(change_deg, block) / (0.6745 * math.sqrt(2))
+
+
+def _merge(sums: Floats, noise_deg: Floats, broken: Flags, edges: Indices, shortest: int) -> Indices:
+    """Join neighbouring stretches, the most alike first, until every edge left is a real step.
+
+    Each pass removes every edge that is weaker than both its neighbours, so the work falls off geometrically.
+    """
+    while edges.size > 2:
+        counts, inner = np.diff(edges), edges[1:-1]
+        step_deg = np.diff(np.diff(sums[:, edges]) / counts)
+        evidence = ((step_deg / noise_deg[:, inner]) ** 2).sum(axis=0) / (1 / counts[:-1] + 1 / counts[1:])
+        weak = (evidence < _EVIDENCE) | (np.hypot(*step_deg) < _MIN_STEP_DEG)
+        weak = (weak | (np.minimum(counts[:-1], counts[1:]) < shortest)) & ~broken[inner]
+        if not weak.any():
+            break
+        # Near ties are settled by a scrambled position: a smooth drift would otherwise lose one edge a pass.
+        rank = np.where(weak, np.floor(4 * np.log2(evidence + 0.01)) + inner * 0.6180339887498949 % 1, np.inf)
+        weakest = (rank < np.r_[np.inf, rank[:-1]]) & (rank <= np.r_[rank[1:], np.inf])
+        edges = edges[np.r_[True, ~weakest, True]]
+    return edges
+
+
+def _time_steps(
+    timeline: Timeline,
+    time_s: Floats,
+    position_deg: Floats,
+    noise_deg: Floats,
+    edges: Indices,
+    place_deg: Floats,
+    steps: Indices,
+) -> Floats:
+    """When each saccade was half done: the mean of trial times, weighted by how well each explains the samples."""
+    edge = edges[steps + 1]
+    reach_s = max(1.5 * timeline.step_s, 0.03)
+    reach = timeline.count(reach_s + 0.03)
+    offsets = np.unique(np.linspace(-reach, reach - 1, _TIMING_SAMPLES).round().astype(np.intp))
+    samples = edge[:, None] + offsets
+    counted = (samples >= edges[steps, None]) & (samples < edges[steps + 2, None])
+    samples = np.clip(samples, 0, time_s.size - 1)
+
+    step = np.diff(place_deg)[:, steps] / noise_deg[:, edge]
+    strength = np.maximum((step**2).sum(axis=0), 1e-12)
+    moved = (position_deg[:, samples] - place_deg[:, steps, None]) / noise_deg[:, edge, None]
+    progress = np.einsum("ijk,ij->jk", moved, step) / strength[:, None]
+
+    trials_s = (time_s[edge - 1] + time_s[edge])[:, None] / 2 + np.linspace(-reach_s, reach_s, _TIMING_TRIALS)
+    duration_s = saccade_duration_s(np.hypot(*np.diff(place_deg)[:, steps]))
+    phase = np.clip((time_s[samples][:, None] - trials_s[:, :, None]) / duration_s[:, None, None] + 0.5, 0, 1)
+    misfit = (counted[:, None] * (progress[:, None] - phase**2 * (3 - 2 * phase)) ** 2).sum(axis=2)
+    # Real saccades stray from the template by some 7% of their size, however clean the data.
+    misfit /= 2 * (1 / strength + 0.07**2)[:, None]
+    weights = np.exp(misfit.min(axis=1, keepdims=True) - misfit)
+    return np.asarray((weights * trials_s).sum(axis=1) / weights.sum(axis=1))

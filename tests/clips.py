@@ -6,16 +6,16 @@ import av
 import numpy as np
 
 
-def ramp(count, width=64, height=48):
-    """Grey frames that tell their own number: the left half has the level 20 + 4n. The top right is white."""
+def ramp(count, width=64, height=48, step=4):
+    """Grey frames that tell their own number: the left half has the level 20 + step * n. The top right is white."""
     images = np.zeros((count, height, width), np.uint8)
-    images[:, :, : width // 2] = 20 + 4 * np.arange(count)[:, None, None]
+    images[:, :, : width // 2] = 20 + step * np.arange(count)[:, None, None]
     images[:, : height // 2, width // 2 :] = 255
     return images
 
 
-def number_of(image):
-    return round((float(np.median(image[4:-4, 4 : image.shape[1] // 2 - 4])) - 18.9) / 4)
+def number_of(image, step=4):
+    return round((float(np.median(image[4:-4, 4 : image.shape[1] // 2 - 4])) - 20) / step)
 
 
 def write_video(

@@ -90,7 +90,7 @@ class BoundModel:
 
     def __init__(self, model: Model, inputs: tuple[NDArray[Any], ...]) -> None:
         self.inputs = inputs
-        self.outputs = model.run(*inputs)
+        self.outputs: list[NDArray[np.float32]] = model.run(*inputs)
         self._session = model.session
         self._binding = model.session.io_binding()
         wrap = onnxruntime.OrtValue.ortvalue_from_numpy

@@ -86,3 +86,7 @@ def test_any_body_gives_numbers_or_a_message(read, separator, body):
     except OculetError:
         return
     assert not np.isinf(table[["x_px", "start_s"]].to_numpy(float)).any()
+
+
+def test_a_text_column_of_digits_stays_text(read):
+    assert read("x_px,start_s,label\n1,2,007\n3,4,1.50\n")["label"].tolist() == ["007", "1.50"]

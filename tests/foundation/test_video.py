@@ -40,8 +40,8 @@ def read(path, **options):
     ],
 )
 def test_every_codec_gives_the_same_levels_and_times(tmp_path, name, settings, grey):
-    frames, notes = read(write_video(tmp_path / name, ramp(24), **settings), grey=grey)
-    assert [number_of(frame.image) for frame in frames] == [frame.index for frame in frames] == list(range(24))
+    frames, notes = read(write_video(tmp_path / name, ramp(24, step=8), **settings), grey=grey)
+    assert [number_of(frame.image, 8) for frame in frames] == [frame.index for frame in frames] == list(range(24))
     assert [frame.time_s for frame in frames] == pytest.approx(np.arange(24) / 25)
     assert frames[0].image.shape == ((48, 64) if grey else (48, 64, 3))
     assert frames[0].image[8, 50].min() > 250

@@ -12,7 +12,12 @@ from oculet.errors import OculetError
 from oculet.version import __version__
 
 COMMANDS = ("demo", "pupil", "gaze", "calibrate", "live", "analyse", "report", "export", "evaluate", "experiment")
-_EXTRAS = {"torch": "train", "onnx": "train", "pylsl": "lsl", "pynwb": "nwb", "distributed": "cluster"}
+_EXTRAS = {
+    **dict.fromkeys(("torch", "onnx", "safetensors", "huggingface_hub"), "train"),
+    "pylsl": "lsl",
+    "pynwb": "nwb",
+    "distributed": "cluster",
+}
 
 
 def _print_version(asked: bool) -> None:

@@ -2,11 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from oculet.errors import OculetError
+
+if TYPE_CHECKING:
+    from oculet.geometry.screen import Screen
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 Stills = Annotated[bool, typer.Option("--stills", help="Treat the images as unrelated pictures, not as a sequence.")]
@@ -22,6 +25,8 @@ CameraFile = Annotated[
     Path | None, typer.Option("--camera", metavar="FILE", help="The camera's OpenCV calibration (YAML, XML or JSON).")
 ]
 FovDeg = Annotated[float | None, typer.Option("--fov", metavar="DEG", help="The camera's diagonal field of view.")]
+ScreenPx = Annotated[str | None, typer.Option("--screen", metavar="WxH", help="The screen in pixels, as 1920x1080.")]
+ScreenMm = Annotated[str | None, typer.Option("--screen-mm", metavar="WxH", help="Its picture in mm, as 344x194.")]
 Mirrored = Annotated[bool, typer.Option("--mirrored", help="The picture is flipped left to right, like a mirror.")]
 
 
@@ -33,6 +38,15 @@ def parse_numbers(text: str, option: str, example: str) -> tuple[float, ...]:
     if len(parts) != len(re.split(separator, example)) or not all(re.fullmatch(r"[+-]?\d+(\.\d*)?", p) for p in parts):
         raise OculetError(f"{option} takes a value like {example}, not {text!r}")
     return tuple(map(float, parts))
+
+
+def parse_screen(size_px: str | None, size_mm: str | None) -> "Screen":
+    from oculet.geometry.screen import Screen
+
+    if not (size_px and size_mm):
+        raise OculetError("give the screen's size in pixels and mm, as --screen 1920x1080 --screen-mm 344x194")
+    width_px, height_px = parse_numbers(size_px, "--screen", "1920x1080")
+    return Screen(round(width_px), round(height_px), *parse_numbers(size_mm, "--screen-mm", "344x194"))
 
 
 def parse_regions(texts: list[str] | None) -> list[tuple[int, ...]] | None:

@@ -19,12 +19,12 @@ class GivenFrames(FrameSource):
         self._given = frames
 
     def _pictures(self) -> Generator[Picture, None, None]:
-        last_index = -1
+        index = -1
         for frame in self._given:
             if not isinstance(frame, Frame) or not isinstance(frame.image, np.ndarray):
                 raise OculetError("give each picture as oculet.Frame(image, time_s, index), with a NumPy image")
-            if frame.index <= last_index:
-                raise OculetError(f"frame index {frame.index} follows {last_index}; number the frames upward from 0")
-            last_index = frame.index
-            # Copied, since trackers hold on to a few frames and callers often refill one buffer.
-            yield frame.image.copy(), frame.time_s, frame.index, frame.file
+            if frame.index and frame.index <= index:
+                raise OculetError(f"frame index {frame.index} follows {index}; number the frames upward from 0")
+            index = frame.index or index + 1
+            # Copied, since overlays are drawn a few frames later and callers often refill one buffer.
+            yield frame.image.copy(), frame.time_s, index, frame.file

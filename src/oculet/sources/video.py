@@ -99,7 +99,7 @@ class VideoSource(FrameSource):
             self.notes.append(f"pixels of aspect {stream.sample_aspect_ratio} were made square by scaling the width")
         self._note_losses(damaged, time_s)
 
-    def _packets(self) -> Iterator[av.Packet | None]:
+    def _packets(self) -> "Iterator[av.Packet[av.VideoStream] | None]":
         """Every packet that can be read, then None to drain the decoder."""
         try:
             for packet in self._container.demux(self._stream):
@@ -110,13 +110,13 @@ class VideoSource(FrameSource):
             self._broke_off = True
         yield None
 
-    def _avi_ticks(self, packet: av.Packet) -> list[int]:
+    def _avi_ticks(self, packet: "av.Packet[av.VideoStream]") -> list[int]:
         """This packet's time, after those of any chunks that damage hid before it.
 
         FFmpeg times an AVI by counting the chunks it finds, so only the file's index keeps later frames in place.
         """
         entries = self._stream.index_entries
-        ticks = []
+        ticks: list[int] = []
         while self.packets + len(ticks) < len(entries):
             entry = entries[self.packets + len(ticks)]
             if entry.pos > (packet.pos or 0):

@@ -58,5 +58,4 @@ def parse_numbers(cells: pd.DataFrame, required: set[str], separator: str, where
 
 
 def _first(column: pd.Series, chosen: pd.Series, name: str) -> str:
-    line = chosen.idxmax()
-    return f"line {line}: {name} {column[line][:40]!r}"
+    return f"line {chosen.idxmax()}: {name} {column[chosen].iloc[0][:40]!r}"

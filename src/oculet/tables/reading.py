@@ -130,7 +130,7 @@ def _read_plain(
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         missing = {name: [""] for name in header.names}
         table = _read_cells(
-            path, header, rows, dtype=dict.fromkeys(words, "category"), keep_default_na=False, na_values=missing
+            path, header, rows, dtype=dict.fromkeys(words, str), keep_default_na=False, na_values=missing
         )
     if any(table[name].dtype.kind not in "if" or table[name].abs().max() == float("inf") for name in others):
         return None

@@ -32,6 +32,8 @@ class Gaze(NamedTuple):
     angles_deg: Angles = NO_ANGLES
     sd_deg: Angles = NO_ANGLES
     eyes_deg: tuple[Angles, ...] = (NO_ANGLES, NO_ANGLES)
+    lids: tuple[float, float] | None = None
+    """Openness and the chance of being shut, over the eyes that show whether this is a blink."""
 
 
 def eyes_in_view(head: Head, crops: Crops, camera: Camera) -> list[bool]:
@@ -72,7 +74,7 @@ def fuse(eyes: Sequence[Reading], in_view: Sequence[bool], rotation: Sequence[Se
     if not closed:
         return Gaze("eyes_hidden", openness)
     if max(closed) >= 0.5 and min(closed) > WINK_MAX_CLOSED:
-        return Gaze("closed", openness)
+        return Gaze("closed", openness, lids=(min(value for value in openness if value >= 0), max(closed)))
 
     usable = [seen and eye.closed < 0.5 for eye, seen in zip(eyes, visible, strict=True)]
     used = [eye for eye, use in zip(eyes, usable, strict=True) if use]
@@ -86,7 +88,8 @@ def fuse(eyes: Sequence[Reading], in_view: Sequence[bool], rotation: Sequence[Se
         to_camera_deg(eye.pitch_rad, eye.yaw_rad, rotation) if use else NO_ANGLES
         for eye, use in zip(eyes, usable, strict=True)
     )
-    return Gaze("ok", openness, confidence, len(used), to_camera_deg(pitch, yaw, rotation), sd_deg, eyes_deg)
+    lids = sum(eye.openness for eye in used) / len(used), sum(eye.closed for eye in used) / len(used)
+    return Gaze("ok", openness, confidence, len(used), to_camera_deg(pitch, yaw, rotation), sd_deg, eyes_deg, lids)
 
 
 def gaze_from_readings(readings: Sequence[Reading], head: Head, crops: Crops, camera: Camera) -> Gaze:
@@ -98,7 +101,7 @@ def gaze_from_readings(readings: Sequence[Reading], head: Head, crops: Crops, ca
         return fuse((Reading(right[0], -right[1], *right[2:]), left), in_view, between)
     gaze = fuse(readings, [all(in_view)] * 2, crops.rotations[0].tolist())
     if gaze.eyes_used == 1:
-        return Gaze("closed", gaze.openness)
+        return Gaze("closed" if max(right.closed, left.closed) >= 0.5 else "eyes_hidden", gaze.openness)
     sd_deg = (math.degrees(left.pitch_sd_rad), math.degrees(left.yaw_sd_rad)) if gaze.eyes_used else NO_ANGLES
     return gaze._replace(sd_deg=sd_deg, eyes_deg=(NO_ANGLES, NO_ANGLES))
 

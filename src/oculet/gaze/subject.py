@@ -52,10 +52,6 @@ class Subject:
             self._landmarks_px, self._seen_s = landmarks_px, time_s
         return landmarks_px
 
-    def doubt(self) -> None:
-        """Have the mesh run on the next frame."""
-        self._meshed_s = -math.inf
-
     def _track(self, image: Image, time_s: float) -> Floats | None:
         assert self._landmarks_px is not None
         followed_px = self._follower.follow(image) if self._follower else None

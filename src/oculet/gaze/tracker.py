@@ -9,12 +9,13 @@ import cv2
 
 from oculet.errors import OculetError
 from oculet.files import PathLike
+from oculet.gaze.blinks import BlinkGate
 from oculet.gaze.camera_file import read_camera_file
 from oculet.gaze.face import FaceModels
-from oculet.gaze.fusion import gaze_from_readings
+from oculet.gaze.fusion import NO_ANGLES, Gaze, gaze_from_readings
 from oculet.gaze.head import estimate_head
-from oculet.gaze.landmarks import lid_heights_mm, lid_openness
-from oculet.gaze.network import EyeNetwork
+from oculet.gaze.landmarks import lid_heights_mm
+from oculet.gaze.network import EyeNetwork, Reading
 from oculet.gaze.normalise import normalise
 from oculet.gaze.smoothing import Smoother
 from oculet.gaze.subject import Subject
@@ -30,8 +31,6 @@ if TYPE_CHECKING:
 
 # Only for deciding when to run the mesh and the detector on frames without a clock.
 NOMINAL_FRAME_S = 1 / 30
-# For networks that do not see blinks: the mesh's lid openness at which an eye is as likely shut as open.
-SHUT_OPENNESS = 0.25
 
 
 class GazeTracker:
@@ -65,7 +64,9 @@ class GazeTracker:
         self._intrinsics = camera if camera is None or isinstance(camera, Camera) else read_camera_file(camera)
         self._mirrored, self._stills, self._screen = mirrored, stills, screen
         self._network = EyeNetwork(model)
-        self._follow = follow and not stills and self._network.sees_blinks
+        # A network that gives only angles leaves blinks and hidden eyes to the shipped one.
+        self._lookout = None if self._network.sees_blinks else EyeNetwork()
+        self._follow = follow and not stills
         self._models = FaceModels()
         self.reset()
         self.calibration = calibration
@@ -131,15 +132,16 @@ class GazeTracker:
         head = estimate_head(landmarks_px, camera)
         crops = normalise(image, camera, head, self._network.spec)
         readings = self._network.read(crops) * (2 // len(crops.images))
-        if not self._network.sees_blinks:
-            readings = [
-                reading._replace(openness=openness, closed=max(1 - openness / (2 * SHUT_OPENNESS), 0.0))
-                for reading, openness in zip(readings, lid_openness(landmarks_px).tolist(), strict=True)
-            ]
+        if self._lookout:
+            states = self._lookout.read(normalise(image, camera, head, self._lookout.spec))
+            readings = [Reading(*own[:4], *state[4:]) for own, state in zip(readings, states, strict=True)]
         gaze = gaze_from_readings(readings, head, crops, camera)
         smooth_deg = gaze.angles_deg
-        if gaze.status == "ok" and not self._stills:
-            smooth_deg = self._smoother.update(frame.time_s, *gaze.angles_deg)
+        if gaze.lids and not self._stills and math.isfinite(frame.time_s):
+            if self._blinks.blinking(frame.time_s, *gaze.lids):
+                gaze, smooth_deg = Gaze("closed", gaze.openness), NO_ANGLES
+            elif gaze.status == "ok":
+                smooth_deg = self._smoother.update(frame.time_s, *gaze.angles_deg)
         lids_mm = lid_heights_mm(landmarks_px)
         if self._mirrored:
             landmarks_px = landmarks_px * (-1, 1, 1) + (camera.width_px - 1, 0, 0)
@@ -178,7 +180,7 @@ class GazeTracker:
 
     def _forget_face(self) -> None:
         self._subject = Subject(self._models, follow=self._follow)
-        self._smoother = Smoother()
+        self._smoother, self._blinks = Smoother(), BlinkGate()
         self._clock_s, self._last_time_s = 0.0, math.nan
 
     def _advance(self, time_s: float) -> float:
@@ -213,4 +215,6 @@ class GazeTracker:
             "face_detector": self._models.detector.model.sha256,
             "face_mesh": self._models.mesh.model.sha256,
         }
+        if self._lookout:
+            models["blinks"] = self._lookout.model.sha256
         return {"settings": settings, "models": models, **({"camera": asdict(camera)} if camera else {})}

@@ -103,7 +103,11 @@ class Calibration:
         if set(_SMOOTH.values()) <= set(columns):
             columns |= {raw: columns[smooth] for raw, smooth in _SMOOTH.items()}
             added["smooth_x_px"], added["smooth_y_px"] = self.screen.to_px(points_mm(self.mapping, columns)).T
-        return recording.with_columns(**added).with_metadata(screen=asdict(self.screen), calibration=self.to_dict())
+        return recording.with_columns(**added).with_metadata(**self.metadata())
+
+    def metadata(self) -> dict[str, Any]:
+        """What a recording's sidecar says about its screen points."""
+        return {"screen": asdict(self.screen), "calibration": self.to_dict()}
 
     def check(self, description: Mapping[str, Any], screen: Screen | None = None) -> None:
         """Refuse another model, camera or screen, given `GazeTracker.describe()` or a recording's metadata."""

@@ -98,7 +98,7 @@ def find_looks(recording: Recording, table: TargetsLike, screen: Screen) -> Look
 
     if not targets.by_frame:
         time_s = recording["time_s"][match.rows]
-        shown_for_s = time_s - targets.start[np.searchsorted(_showings(targets, screen), match.showings)]
+        shown_for_s = time_s - targets.start[np.searchsorted(number_showings(targets, screen), match.showings)]
         travel = shown_for_s < TRAVEL_S
         blink = blink | (valid & near_blinks(time_s, recording["time_s"][recording["status"] == "closed"]))
         # Measured from the line to the camera, gaze at one spot hardly changes as the head moves.
@@ -141,7 +141,7 @@ def find_looks(recording: Recording, table: TargetsLike, screen: Screen) -> Look
     )
 
 
-def _showings(targets: Targets, screen: Screen) -> Indices:
+def number_showings(targets: Targets, screen: Screen) -> Indices:
     """Number the table's rows by showing."""
     steps = np.hypot(*np.diff(targets.points_px, axis=0).T) / screen.diagonal_px
     if targets.by_frame:
@@ -162,7 +162,7 @@ def _match(recording: Recording, targets: Targets, screen: Screen) -> _Match:
         raise OculetError(
             "the recording has no times; give the targets by frame" if len(clock) else "the recording has no frames"
         )
-    showings = _showings(targets, screen)
+    showings = number_showings(targets, screen)
     end = targets.end.copy()
     if not targets.by_frame:
         continues = np.flatnonzero(np.diff(showings) == 0)

@@ -2,16 +2,13 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from oculet.cli.options import Overwrite, parse_numbers
+from oculet.cli.options import Overwrite, ScreenMm, ScreenPx, parse_numbers, parse_screen
 from oculet.errors import OculetError
 from oculet.files import check_output, json_text
-
-if TYPE_CHECKING:
-    from oculet.geometry.screen import Screen
 
 
 class Method(StrEnum):
@@ -32,8 +29,8 @@ def command(
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="The file to write.")] = None,
-    screen: Annotated[str | None, typer.Option(metavar="WxH", help="The screen in pixels, such as 1920x1080.")] = None,
-    screen_mm: Annotated[str | None, typer.Option(metavar="WxH", help="Its picture in mm, such as 344x194.")] = None,
+    screen: ScreenPx = None,
+    screen_mm: ScreenMm = None,
     method: Annotated[
         Method | None,
         typer.Option(
@@ -86,7 +83,7 @@ def command(
         inputs = recording, sidecar_path(recording), targets, saved
         for path in (out, sidecar_path(out)) if apply else (out,):
             check_output(path, inputs, overwrite=overwrite)
-    display = _screen(screen, screen_mm) if screen or screen_mm or not saved else None
+    display = parse_screen(screen, screen_mm) if screen or screen_mm or not saved else None
     if saved:
         calibration = Calibration.load(saved)
         calibration.check({}, display)
@@ -118,12 +115,3 @@ def command(
         print(json_text(fitted.to_dict()["quality"]) if as_json else fitted.quality)
     if out:
         typer.echo(f"Wrote {out}", err=True)
-
-
-def _screen(size_px: str | None, size_mm: str | None) -> "Screen":
-    from oculet.geometry.screen import Screen
-
-    if not (size_px and size_mm):
-        raise OculetError("give the screen's size in pixels and mm, as --screen 1920x1080 --screen-mm 344x194")
-    width_px, height_px = parse_numbers(size_px, "--screen", "1920x1080")
-    return Screen(round(width_px), round(height_px), *parse_numbers(size_mm, "--screen-mm", "344x194"))

@@ -67,7 +67,7 @@ def edited(path, value):
         (["screen", "width_px"], "1920", "screen.width_px must be a whole number"),
         (["mapping", "camera", "y_mm"], np.nan, "mapping.camera.y_mm must be a number"),
         (["mapping", "offset"], [1], "list of 2"),
-        (["mapping", "terms", 0, "column"], "__class__", "does not know"),
+        (["mapping", "terms", 0, "cue"], "__class__", "does not know"),
         (["quality", "targets", 1], 3, r"quality.targets\[1\] must hold named entries"),
     ],
 )

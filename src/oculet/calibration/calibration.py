@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from oculet.calibration.cues import CUES, ON_FLOATS
 from oculet.calibration.desk import Desk
 from oculet.calibration.identity import TrackerIdentity
 from oculet.calibration.looks import Looks, find_looks
 from oculet.calibration.mapping import (
-    CUE_COLUMNS,
-    ON_FLOATS,
     RAY_COLUMNS,
     LinearMapping,
     RayMapping,
@@ -165,11 +164,11 @@ class Calibration:
             if method not in (*METHODS, UNCALIBRATED):
                 raise OculetError(f"method must be one of {', '.join(METHODS)}, not {method!r:.40}")
             mapping = parse_entry(LinearMapping if method == "ridge" else RayMapping, content, "mapping")
-            columns = [term.column for term in mapping.terms]
-            if method == "ridge" and sorted(columns) != sorted(RAY_COLUMNS):
+            cues = [term.cue for term in mapping.terms]
+            if method == "ridge" and sorted(cues) != sorted(RAY_COLUMNS):
                 raise OculetError(f"mapping.terms must have one entry for each of {', '.join(RAY_COLUMNS)}")
-            if len(set(columns) & {*RAY_COLUMNS, *CUE_COLUMNS}) != len(columns):
-                raise OculetError("mapping.terms names a column twice, or one that oculet does not know")
+            if method != "ridge" and len(CUES.keys() & cues) != len(cues):
+                raise OculetError("mapping.terms names a cue twice, or one that this version of oculet does not know")
             screen, tracker = parse_entry(Screen, content, "screen"), parse_entry(TrackerIdentity, content, "tracker")
             return cls(method, screen, mapping, tracker, parse_entry(Quality | None, content, "quality"))
         except OculetError as error:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oculet.calibration.cues import CUES, sight_deg
 from oculet.calibration.desk import Desk
 from oculet.calibration.looks import Looks, Mask
-from oculet.calibration.mapping import RayMapping, Term, eyes_mm, sight_axis, sight_deg, trial_points_mm
-from oculet.calibration.priors import NOISE_DEG, NOISE_WEIGHT, OFFSET_SD_DEG, TERM_PRIORS, Mountings, likely_mountings
+from oculet.calibration.mapping import RayMapping, Term, eyes_mm, trial_points_mm
+from oculet.calibration.priors import NOISE_DEG, NOISE_WEIGHT, Mountings, Person, likely_mountings, likely_person
 from oculet.geometry.directions import Floats, direction_from_angles
 from oculet.geometry.screen import CameraPose
 
@@ -50,26 +51,27 @@ class _Linear(NamedTuple):
 def fit_hybrid(looks: Looks, desk: Desk, subsets: list[Mask]) -> list[RayMapping]:
     """A mapping for each mask of targets. The first mask holds all the others."""
     seen, columns = subsets[0], looks.columns
-    eyes = eyes_mm(columns)
-    sight = sight_deg(*eyes.T)
-    names = [name for name in TERM_PRIORS if name in columns and np.isfinite(columns[name][looks.usable]).any()]
-    cues = np.stack([columns[name] - sight[sight_axis(name)] for name in names], axis=1)
-    centres = np.nanmean(cues[looks.usable], axis=0)
+    sight = sight_deg(columns.__getitem__)
+    cues = {
+        name: cue.formula(columns.__getitem__, sight) for name, cue in CUES.items() if set(cue.columns) <= set(columns)
+    }
+    centres = {
+        name: float(known.mean()) for name, cue in cues.items() if len(known := cue[looks.usable & (cue == cue)])
+    }
     per_frame = (
         np.stack([columns["yaw_deg"], columns["pitch_deg"]], axis=1),
-        np.column_stack([np.ones(len(cues)), np.nan_to_num(cues - centres)]),
-        eyes,
+        np.nan_to_num(np.column_stack([np.ones(len(looks.usable)), *(cues[name] - centres[name] for name in centres)])),
+        eyes_mm(columns),
         desk.screen.to_mm(looks.shown_px),
     )
     evidence = _Evidence(*(looks.means(values)[seen] for values in per_frame))
-    means = np.array([(0, 0), *(TERM_PRIORS[name].mean for name in names)], np.float64).T
-    sds = np.array([OFFSET_SD_DEG, *(TERM_PRIORS[name].sd for name in names)]).T
+    person = likely_person(centres)
     mountings = likely_mountings(desk, evidence.eyes_mm.mean(axis=0))
     trust = _trust(looks, seen)
 
-    parameters = np.zeros((len(mountings.chances), _POSE + sds.size))
+    parameters = np.zeros((len(mountings.chances), _POSE + len(person.modes)))
     for step in range(STEPS):
-        linear = _linearise(evidence, mountings, means, sds, parameters)
+        linear = _linearise(evidence, mountings, person, parameters)
         if step < STEPS - 1:
             parameters = _solve(linear, trust, mountings)[0]
 
@@ -78,8 +80,8 @@ def fit_hybrid(looks: Looks, desk: Desk, subsets: list[Mask]) -> list[RayMapping
         rows = subset[seen]
         parameters, best = _solve(_Linear(linear.design[:, rows], linear.wanted[:, rows]), trust[rows], mountings)
         pose = mountings.means[best] + mountings.sds[best] * parameters[best, :_POSE]
-        offset, *weights = map(tuple, (means + sds * parameters[best, _POSE:].reshape(2, -1)).T.tolist())
-        terms = tuple(Term(*term) for term in zip(names, centres.tolist(), weights, strict=True))
+        offset, *weights = map(tuple, person.weights(parameters[best, _POSE:]).tolist())
+        terms = tuple(Term(*term) for term in zip(centres, centres.values(), weights, strict=True))
         mappings.append(RayMapping(CameraPose(*pose.tolist()), offset, terms))
     return mappings
 
@@ -90,19 +92,17 @@ def _trust(looks: Looks, seen: Mask) -> Floats:
     return np.ones((len(places), 2)) / np.sqrt(np.bincount(places)[places, None])
 
 
-def _linearise(evidence: _Evidence, mountings: Mountings, means: Floats, sds: Floats, parameters: Floats) -> _Linear:
+def _linearise(evidence: _Evidence, mountings: Mountings, person: Person, parameters: Floats) -> _Linear:
     """Slopes come from nudging each part of the pose, and each gaze angle."""
-    count = len(parameters)
     nudges = np.vstack([np.zeros(_POSE + 2), _PROBE * np.eye(_POSE + 2)])
     poses = mountings.means[:, None] + mountings.sds[:, None] * (parameters[:, None, :_POSE] + nudges[:, :_POSE])
-    weights = means + sds * parameters[:, _POSE:].reshape(count, 2, -1)
-    gaze_deg = evidence.gaze_deg + evidence.features @ weights.transpose(0, 2, 1)
+    gaze_deg = evidence.gaze_deg + evidence.features @ person.weights(parameters[:, _POSE:])
     gaze_rad = np.radians(gaze_deg[:, None] + nudges[:, None, _POSE:])
     points_mm = trial_points_mm(poses, evidence.eyes_mm, direction_from_angles(gaze_rad[..., 1], gaze_rad[..., 0]))
     misses = np.degrees((points_mm - evidence.targets_mm) / np.linalg.norm(evidence.eyes_mm, axis=1, keepdims=True))
     slopes = np.moveaxis(misses[:, 1:] - misses[:, :1], 1, -1) / _PROBE
-    personal = slopes[..., _POSE:, None] * (evidence.features[:, None, None] * sds)
-    design = np.concatenate([slopes[..., :_POSE], personal.reshape(*slopes.shape[:3], -1)], axis=-1)
+    personal = slopes[..., _POSE:] @ (evidence.features @ person.modes).transpose(1, 2, 0)
+    design = np.concatenate([slopes[..., :_POSE], personal], axis=-1)
     return _Linear(design, np.einsum("mtap,mp->mta", design, parameters) - misses[:, 0])
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oculet.calibration.mapping import RAY_COLUMNS, gaze_columns, sight_deg
+from oculet.calibration.cues import sight_deg
+from oculet.calibration.mapping import RAY_COLUMNS, gaze_columns
 from oculet.calibration.screening import (
     LATE_ARRIVAL_S,
     TRAVEL_S,
@@ -102,7 +103,7 @@ def find_looks(recording: Recording, table: TargetsLike, screen: Screen) -> Look
         travel = shown_for_s < TRAVEL_S
         blink = blink | (valid & near_blinks(time_s, recording["time_s"][recording["status"] == "closed"]))
         # Measured from the line to the camera, gaze at one spot hardly changes as the head moves.
-        sight = sight_deg(columns["eye_x_mm"], columns["eye_y_mm"], columns["eye_z_mm"])
+        sight = sight_deg(columns.__getitem__)
         gaze_deg = np.stack([columns["yaw_deg"] - sight[0], columns["pitch_deg"] - sight[1]], axis=1)
         steady = valid & ~travel & ~blink
         if (fixating := steady & ~moving).any():

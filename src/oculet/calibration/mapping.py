@@ -1,43 +1,22 @@
-"""What a fit produces: a function from a sample's columns to a point on the screen.
-
-Each formula is written once and runs on whole columns or, without NumPy's cost per call, on one sample's floats.
-"""
+"""What a fit produces: a function from a sample's columns to a point on the screen."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from oculet.calibration.cues import CUES, ON_ARRAYS, RAD_PER_DEG, Maths, Values, sight_deg
 from oculet.errors import OculetError
 from oculet.geometry.directions import Floats
 from oculet.geometry.screen import CameraPose, camera_rotation
 from oculet.recording import Recording
 
 RAY_COLUMNS = ("yaw_deg", "pitch_deg", "eye_x_mm", "eye_y_mm", "eye_z_mm")
-CUE_COLUMNS = ("head_yaw_deg", "head_pitch_deg", "yaw_sd_deg", "pitch_sd_deg")
-
-_RAD_PER_DEG = math.pi / 180
-
-Values = Callable[[str], Any]
-
-
-class Maths(NamedTuple):
-    sin: Callable[..., Any]
-    cos: Callable[..., Any]
-    atan2: Callable[..., Any]
-    hypot: Callable[..., Any]
-    known_or_zero: Callable[..., Any]
-    positive_or_nan: Callable[..., Any]
-
-
-ON_FLOATS = Maths(
-    math.sin, math.cos, math.atan2, math.hypot, lambda x: x if x == x else 0.0, lambda x: x if x > 0 else math.nan
-)
-ON_ARRAYS = Maths(
-    np.sin, np.cos, np.arctan2, np.hypot, lambda x: np.where(x == x, x, 0.0), lambda x: np.where(x > 0, x, np.nan)
+CUE_COLUMNS = tuple(
+    {column: None for cue in CUES.values() for column in cue.columns} | dict.fromkeys(("yaw_sd_deg", "pitch_sd_deg"))
 )
 
 
@@ -56,22 +35,11 @@ def gaze_columns(recording: Recording, extra: tuple[str, ...] = ()) -> dict[str,
     return columns
 
 
-def sight_deg(eye_x_mm: Any, eye_y_mm: Any, eye_z_mm: Any, maths: Maths = ON_ARRAYS) -> tuple[Any, Any, float]:
-    """Yaw and pitch of the line from the eyes to the camera, and a zero for what is neither: see `sight_axis`."""
-    yaw_rad = maths.atan2(eye_x_mm, eye_z_mm)
-    return yaw_rad / _RAD_PER_DEG, maths.atan2(eye_y_mm, maths.hypot(eye_x_mm, eye_z_mm)) / _RAD_PER_DEG, 0.0
-
-
-def sight_axis(column: str) -> int:
-    """Which of `sight_deg` a column is measured from. The eye network sees, and errs, along that line."""
-    return 0 if column.endswith("yaw_deg") else 1 if column.endswith("pitch_deg") else 2
-
-
 @dataclass(frozen=True)
 class Term:
-    """Adds `weights` times a column's distance from `centre` to a mapping's offset."""
+    """Adds `weights` times a cue's distance from `centre` to a mapping's offset."""
 
-    column: str
+    cue: str
     centre: float
     weights: tuple[float, float]
 
@@ -85,8 +53,8 @@ class RayMapping:
     terms: tuple[Term, ...] = ()
 
     @cached_property
-    def _plain_terms(self) -> list[tuple[str, int, float, float, float]]:
-        return [(term.column, sight_axis(term.column), term.centre, *term.weights) for term in self.terms]
+    def _plain_terms(self) -> list[tuple[Callable[..., Any], float, float, float]]:
+        return [(CUES[term.cue].formula, term.centre, *term.weights) for term in self.terms]
 
     @cached_property
     def _plain_pose(self) -> list[float]:
@@ -97,13 +65,13 @@ class RayMapping:
         sin, cos, _, _, known_or_zero, positive_or_nan = maths
         x, y, z = values("eye_x_mm"), values("eye_y_mm"), values("eye_z_mm")
         yaw, pitch = values("yaw_deg") + self.offset[0], values("pitch_deg") + self.offset[1]
-        sight = sight_deg(x, y, z, maths)
-        for column, axis, centre, to_yaw, to_pitch in self._plain_terms:
-            value = known_or_zero(values(column) - sight[axis] - centre)
+        sight = sight_deg(values, maths)
+        for formula, centre, to_yaw, to_pitch in self._plain_terms:
+            value = known_or_zero(formula(values, sight) - centre)
             yaw += to_yaw * value
             pitch += to_pitch * value
-        yaw *= _RAD_PER_DEG
-        pitch *= _RAD_PER_DEG
+        yaw *= RAD_PER_DEG
+        pitch *= RAD_PER_DEG
         level = -cos(pitch)
         dx, dy, dz = level * sin(yaw), -sin(pitch), level * cos(yaw)
         xx, xy, xz, yx, yy, yz, zx, zy, zz, camera_x, camera_y, camera_z = self._plain_pose
@@ -117,7 +85,7 @@ class RayMapping:
 
 @dataclass(frozen=True)
 class LinearMapping:
-    """The point is `offset` plus `terms`, in mm from the screen's top centre."""
+    """The point is `offset` plus `terms`, in mm from the screen's top centre. Its cues are plain columns."""
 
     offset: tuple[float, float]
     terms: tuple[Term, ...]
@@ -125,7 +93,7 @@ class LinearMapping:
     def point_mm(self, values: Values, maths: Maths) -> tuple[Any, Any]:
         x_mm, y_mm = self.offset
         for term in self.terms:
-            value = values(term.column) - term.centre
+            value = values(term.cue) - term.centre
             x_mm, y_mm = x_mm + term.weights[0] * value, y_mm + term.weights[1] * value
         return x_mm, y_mm
 
@@ -143,9 +111,10 @@ def eyes_mm(columns: dict[str, Floats]) -> Floats:
 
 def points_mm(mapping: ScreenMapping, columns: dict[str, Floats], rows: Any = slice(None)) -> Floats:
     """The point (n, 2) of each of the chosen rows."""
-    if missing := [term.column for term in mapping.terms if term.column not in columns]:
-        raise OculetError(f"the calibration uses {missing[0]}, and the recording has no such column")
-    return np.stack(mapping.point_mm(lambda name: columns[name][rows], ON_ARRAYS), axis=1)
+    try:
+        return np.stack(mapping.point_mm(lambda name: columns[name][rows], ON_ARRAYS), axis=1)
+    except KeyError as error:
+        raise OculetError(f"the calibration uses {error.args[0]}, and the recording has no such column") from error
 
 
 def trial_points_mm(poses: Floats, eyes: Floats, directions: Floats) -> Floats:

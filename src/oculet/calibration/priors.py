@@ -4,16 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oculet.calibration.cues import RAD_PER_DEG
 from oculet.calibration.desk import BEZEL_MM, Desk
 from oculet.geometry.directions import Floats, angles_from_direction
 from oculet.geometry.screen import camera_rotation
 
 
-class TermPrior(NamedTuple):
-    """Degrees of correction for each unit of a column."""
+class Person(NamedTuple):
+    """Corrections have a row for the offset and for each cue: `usual` (rows, 2), give or take each of `modes`."""
 
-    sd: tuple[float, float]
-    mean: tuple[float, float] = (0.0, 0.0)
+    usual: Floats
+    modes: Floats
+
+    def weights(self, amounts: Floats) -> Floats:
+        return self.usual + np.tensordot(amounts, self.modes, axes=1)
 
 
 class Mountings(NamedTuple):
@@ -28,17 +32,34 @@ class Mountings(NamedTuple):
 NOISE_DEG = (1.5, 2.0)
 NOISE_WEIGHT = 4.0
 
-OFFSET_SD_DEG = (4.0, 7.0)
-TERM_PRIORS = {
-    "yaw_deg": TermPrior(sd=(0.3, 0.08)),
-    "pitch_deg": TermPrior(sd=(0.08, 0.3)),
-    "head_yaw_deg": TermPrior(sd=(0.15, 0.05)),
-    "head_pitch_deg": TermPrior(sd=(0.05, 0.15)),
+# The ways in which people differ. Each is one standard deviation, in degrees of correction for each unit of a cue.
+MODES: dict[str, dict[str, tuple[float, float]]] = {
+    # An offset is fixed in the head, so it rolls with it.
+    "yaw offset": {"offset": (4, 0), "head_roll_deg": (0, -4 * RAD_PER_DEG)},
+    "pitch offset": {"offset": (0, 7), "head_roll_deg": (7 * RAD_PER_DEG, 0)},
+    "yaw gain": {"yaw_deg": (0.3, 0)},
+    "pitch gain": {"pitch_deg": (0, 0.3)},
+    "yaw from pitch": {"pitch_deg": (0.08, 0)},
+    "pitch from yaw": {"yaw_deg": (0, 0.08)},
+    "yaw from head": {"head_yaw_deg": (0.15, 0)},
+    "pitch from head": {"head_pitch_deg": (0, 0.15)},
 }
 
 _BUILT_IN_SDS = (10, 10, 10, 3, 1, 0.5)
 _CLIPPED_ON_SDS = (40, 30, 40, 10, 8, 2)
 _ANYWHERE_SDS = (250, 200, 150, 15, 15, 5)
+
+
+def likely_person(centres: dict[str, float]) -> Person:
+    """The prior for the cues that a recording has, given their means."""
+    rows = ["offset", *centres]
+    modes = np.array([[mode.get(row, (0, 0)) for row in rows] for mode in MODES.values()], np.float64)
+    # Each eye has its own offset, so gaze would jump by half their difference whenever one is hidden.
+    usual = {"lone_eye": (-centres.get("yaw_gap_deg", 0) / 2, -centres.get("pitch_gap_deg", 0) / 2)} | USUAL
+    return Person(np.array([usual.get(row, (0, 0)) for row in rows], np.float64), modes)
+
+
+USUAL = {}
 
 
 def likely_mountings(desk: Desk, eye_mm: Floats) -> Mountings:

@@ -23,7 +23,7 @@ from oculet import Calibration, GazeSample, PupilSample, Recording, Screen
 
 RATE_HZ = 200
 SCREEN = Screen(1920, 1080, 344, 194)
-REGIONS = "name,x_px,y_px,width_px,height_px\n" + "".join(f"{i},{192 * i},0,192,1080\n" for i in range(10))
+REGIONS = "name,x_px,y_px,width_px,height_px\n" + "".join(f"strip {i},{192 * i},0,192,1080\n" for i in range(10))
 
 
 def made_up(kind, hours):

@@ -25,7 +25,11 @@ def test_a_pupil_recording_with_a_spreadsheets_markers(run, saved, pupil, tmp_pa
     assert names(out) == ["blinks.csv", "clean.csv", "epochs.csv", "losses.csv", "reflexes.csv", "summary.json"]
     epochs = pd.read_csv(out / "epochs.csv")
     assert (len(epochs), set(epochs.marker_s), set(epochs.label)) == (151, {2.5}, {"'=flash"})
-    assert pd.read_csv(out / "clean.csv")[["major_px", "clean_diameter_px"]].count().tolist() == [294, 300]
+    assert pd.read_csv(out / "clean.csv").sum()[["major_px", "clean_diameter_px", "blink"]].tolist() == [
+        294 * 40,
+        300 * 40,
+        6,
+    ]
     assert json.loads((out / "summary.json").read_text())["figures"][0]["blinks"] == 1
 
     assert "already exists" in run("analyse", path, "-o", out).err

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oculet.analysis import with_markers
-from oculet.export.text import Field, text_chunks
+from oculet.analysis.text import Field, text_chunks
 
 MARKERS = [{"time_s": 0.5, "label": "=flash; 1"}, {"time_s": 3.9, "label": "stop\nEND 5 !V é"}]
 

@@ -49,6 +49,14 @@ def test_the_filter_passes_one_hertz_and_stops_ten(pupil, rate_hz):
     assert np.abs(error[rate_hz:-rate_hz]).max() < 0.01
 
 
+def test_the_filter_equals_scipys_butterworth_run_both_ways(pupil):
+    from scipy.signal import butter, sosfiltfilt
+
+    recording = pupil(60, noise=1)
+    expected = sosfiltfilt(butter(4, 4, fs=60, output="sos"), recording["major_px"], padtype="even", padlen=100)
+    assert clean_pupil(recording)["clean_diameter_px"] == pytest.approx(expected, abs=1e-3)
+
+
 def test_zero_switches_each_step_off(pupil):
     recording = pupil(diameter=slow, noise=1, periods=[(2, 2.2, "closed")])
     clean = clean_pupil(recording, Cleaning(outlier_mads=0, pad_s=0, max_gap_s=0, lowpass_hz=0))

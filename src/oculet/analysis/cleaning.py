@@ -6,8 +6,10 @@ import numpy as np
 
 from oculet.analysis.blinks import blink_table
 from oculet.analysis.series import Flags, Floats, check_settings, median, runs, totals
-from oculet.analysis.tracks import Track, diameter_column, require_kind, tracks
+from oculet.analysis.tracks import Table, Track, diameter_column, require_kind, tracks
 from oculet.recording import Recording
+
+FLAGS = ("blink", "outlier", "interpolated")
 
 # No pupil changes by more than this many times its own size in a second. Without such floors, a limit that follows
 # the noise would cut the light reflex out of a clean recording.
@@ -43,17 +45,19 @@ class Cleaning:
 
 
 def clean_pupil(recording: Recording, cleaning: Cleaning | None = None) -> Recording:
-    """Add `clean_diameter_px` (`_mm` with a scale) and the 0-or-1 columns `outlier` and `interpolated`.
+    """Add `clean_diameter_px` (`_mm` with a scale) and the 0-or-1 columns `blink`, `outlier` and `interpolated`.
 
     The raw columns stay as they are. The settings go into `metadata["cleaning"]`.
     """
     require_kind(recording, "pupil", "a pupil trace, as for epochs or the light reflex,")
     cleaning = cleaning or Cleaning()
     clean = np.full(len(recording), np.nan)
-    outlier, interpolated = np.zeros((2, len(recording)), np.int8)
+    flags = np.zeros((len(FLAGS), len(recording)), np.int8)
     for track in tracks(recording):
-        clean[track.rows], outlier[track.rows], interpolated[track.rows] = _clean_track(track, cleaning)
-    columns = {clean_column(recording): clean, "outlier": outlier, "interpolated": interpolated}
+        blinks = blink_table(track)
+        clean[track.rows], outlier, interpolated = _clean_track(track, blinks, cleaning)
+        flags[:, track.rows] = track.within(blinks["start_s"], blinks["end_s"]), outlier, interpolated
+    columns = {clean_column(recording): clean, **dict(zip(FLAGS, flags, strict=True))}
     return recording.with_columns(**columns).with_metadata(cleaning=asdict(cleaning))
 
 
@@ -63,18 +67,18 @@ def clean_column(recording: Recording) -> str:
 
 def cleaned(recording: Recording) -> Recording:
     """The recording as the caller cleaned it, or else cleaned by default."""
-    done = all(name in recording for name in (clean_column(recording), "outlier", "interpolated"))
+    done = all(name in recording for name in (clean_column(recording), *FLAGS))
     return recording if done else clean_pupil(recording)
 
 
-def _clean_track(track: Track, cleaning: Cleaning) -> tuple[Floats, Flags, Flags]:
+def _clean_track(track: Track, blinks: Table, cleaning: Cleaning) -> tuple[Floats, Flags, Flags]:
     time_s = track.time_s
     diameter = track.measured(diameter_column(track.recording)[0])
     present = np.isfinite(diameter) & (diameter > 0)
     outlier = np.zeros_like(present)
     if cleaning.outlier_mads and np.count_nonzero(present) > 2:
         outlier[present] = _outliers(track, present, np.log(diameter[present]), cleaning.outlier_mads)
-    clear = ~_padding(track, present, cleaning.pad_s)
+    clear = ~_padding(track, blinks, present, cleaning.pad_s)
     outlier &= clear
     good = np.flatnonzero(present & clear & ~outlier)
     if not good.size:
@@ -116,8 +120,7 @@ def _outliers(track: Track, present: Flags, log_diameter: Floats, mads: float) -
     return np.asarray(too_fast | (spike > max(mads * noise, _SMALLEST_SPIKE)))
 
 
-def _padding(track: Track, present: Flags, pad_s: float) -> Flags:
-    blinks = blink_table(track)
+def _padding(track: Track, blinks: Table, present: Flags, pad_s: float) -> Flags:
     starts, stops = runs(~present)
     lid_like = (totals(track.held_s, starts, stops) >= _PADDED_LOSS_S) | (totals(track.closed, starts, stops) > 0)
     start_s = np.r_[blinks["start_s"], track.time_s[starts[lid_like]]]
@@ -130,11 +133,15 @@ def _padding(track: Track, present: Flags, pad_s: float) -> Flags:
 
 def _lowpass(track: Track, values: Floats, cutoff_hz: float) -> Floats:
     """Each frame gets its own slot on a regular grid, so that resampling blurs nothing. Pauses are shortened."""
-    from scipy.signal import butter, sosfiltfilt
-
     settling = track.count(_SETTLING_CYCLES / cutoff_hz)
     longest_pause = min(settling, 1 + 10 * values.size // (1 + int(track.gap_after.sum())))
     slots = np.r_[0, np.cumsum(np.clip(np.rint(track.intervals_s / track.step_s), 1, longest_pause))].astype(np.intp)
     regular = np.interp(np.arange(slots[-1] + 1), slots, values)
-    sections = butter(_FILTER_ORDER, cutoff_hz, fs=1 / track.step_s, output="sos")
-    return np.asarray(sosfiltfilt(sections, regular, padtype="even", padlen=min(settling, regular.size - 1))[slots])
+    # A forward and a backward pass multiply the spectrum by this gain. Importing SciPy's takes longer than doing so.
+    margin = min(settling, regular.size)
+    size = regular.size + 2 * margin
+    size += -size % (1 << max(size.bit_length() - 4, 0))
+    padded = np.pad(regular, (margin, size - regular.size - margin), mode="reflect")
+    relative = np.tan(np.pi * np.fft.rfftfreq(size)) / np.tan(np.pi * cutoff_hz * track.step_s)
+    gain = 1 / (1 + np.minimum(relative, 1e6) ** (2 * _FILTER_ORDER))
+    return np.asarray(np.fft.irfft(np.fft.rfft(padded) * gain, size)[margin + slots])

@@ -70,7 +70,8 @@ def resample(track: Track, values: Floats, at_s: Floats) -> Floats:
     before = np.clip(np.searchsorted(track.time_s, at_s, side="right") - 1, 0, track.time_s.size - 2)
     max_gap_s = track.recording.metadata.get("cleaning", {}).get("max_gap_s", 0)
     unbridged = track.gap_after[before] & (track.intervals_s[before] - track.step_s > max_gap_s)
-    return np.where(unbridged, np.nan, np.interp(at_s, track.time_s, values, left=np.nan, right=np.nan))
+    near = slice(before.min(), before.max() + 2)
+    return np.where(unbridged, np.nan, np.interp(at_s, track.time_s[near], values[near], left=np.nan, right=np.nan))
 
 
 def _epoch_table(track: Track, markers: Markers, offsets_s: Floats, baseline_s: tuple[float, float]) -> Table:

@@ -11,7 +11,7 @@ from oculet.analysis.events import GazeEvents
 from oculet.analysis.movements import MIN_FIXATION_S
 from oculet.analysis.series import median, ratio
 from oculet.analysis.tracks import Table, Track, diameter_column, eye_rows, is_timed, tracks
-from oculet.analysis.viewing import is_calibrated, number, screen_of, screen_points_px, section
+from oculet.analysis.viewing import is_calibrated, number, screen_of, screen_points_px, section, with_distance
 from oculet.recording import Recording
 
 Figures = dict[str, Any]
@@ -29,7 +29,7 @@ class Results:
         self.timed = is_timed(recording)
         if self.timed and recording.kind == "pupil":
             recording = clean_pupil(recording, cleaning) if cleaning else cleaned(recording)
-        self.recording = recording
+        self.recording = with_distance(recording)
         self.min_fixation_s = min_fixation_s
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oculet.analysis import epochs, reflex
-from oculet.analysis.cleaning import Cleaning, clean_column
+from oculet.analysis.cleaning import FLAGS, Cleaning, clean_column
 from oculet.analysis.markers import markers_of, with_markers
 from oculet.analysis.movements import MIN_FIXATION_S
 from oculet.analysis.outputs import atomic_paths
@@ -17,14 +17,14 @@ from oculet.analysis.quality import target_quality
 from oculet.analysis.regions import dwell_table, read_regions
 from oculet.analysis.results import Figures, Results
 from oculet.analysis.study import Member
-from oculet.analysis.tracks import Table, diameter_column, stacked, tracks
+from oculet.analysis.text import Field, write_csv
+from oculet.analysis.tracks import diameter_column, stacked, tracks
 from oculet.analysis.viewing import require_calibrated, require_screen, screen_of
 from oculet.files import check_output, explaining, read_versioned, versioned_text
 from oculet.recording import Recording, sidecar_path
 from oculet.tables import write_table
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 SUMMARY = "summary.json"
@@ -72,8 +72,8 @@ def analyse_file(path: Path, folder: Path, plan: Plan, *, overwrite: bool = Fals
     earlier = read_versioned(summary_path, "analysis", FORMAT_VERSION).get("files") if summary_path.exists() else []
     with atomic_paths([summary_path, *(folder / name for name in names)], inputs, overwrite=overwrite) as temporaries:
         temporaries[0].write_text(versioned_text("analysis", FORMAT_VERSION, summary), encoding="utf-8")
-        for temporary, table in zip(temporaries[1:], tables.values(), strict=False):
-            write_table(temporary, table)
+        for temporary, (name, table) in zip(temporaries[1:], tables.items(), strict=False):
+            (write_csv if name == "clean" else write_table)(temporary, table)
         for temporary, figure in zip(temporaries[1 + len(tables) :], figures.values(), strict=True):
             figure.savefig(temporary, dpi=130, pil_kwargs={"compress_level": 3})
     _remove_stale(folder, earlier if isinstance(earlier, list) else [], names, inputs)
@@ -90,15 +90,17 @@ def _own_file(pattern: Path | None, recording_path: Path) -> Path | None:
 
 def _tables(
     results: Results, plan: Plan, markers_given: bool, regions: Path | None, targets: Path | None
-) -> "dict[str, Table | pd.DataFrame]":
+) -> dict[str, Any]:
     recording = results.recording
     tables: dict[str, Any] = {}
     if results.timed:
         tables = {"blinks": stacked(results.tracks, results.blinks), "losses": stacked(results.tracks, results.losses)}
         if recording.kind == "pupil":
-            raw = ("frame", "eye", "time_s", "status", diameter_column(recording)[0])
-            names = (*raw, clean_column(recording), "outlier", "interpolated")
-            tables["clean"] = {name: recording[name] for name in names if name in recording}
+            decimals = {"frame": 0, "eye": 0, "time_s": 6, diameter_column(recording)[0]: 5, clean_column(recording): 5}
+            decimals |= dict.fromkeys(FLAGS, 0)
+            tables["clean"] = {
+                name: Field(recording[name], places) for name, places in decimals.items() if name in recording
+            }
         else:
             tables |= {"fixations": results.events.fixations, "saccades": results.events.saccades}
     elif not targets and not screen_of(recording):

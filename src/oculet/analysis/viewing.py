@@ -69,6 +69,11 @@ def viewing_distance_mm(recording: Recording) -> float:
     return median(recording["eye_z_mm"].astype(np.float64)) if "eye_z_mm" in recording else np.nan
 
 
+def with_distance(recording: Recording) -> Recording:
+    """Work the viewing distance out once, for the many steps that need it."""
+    return recording.with_metadata(distance_mm=viewing_distance_mm(recording)) if screen_of(recording) else recording
+
+
 def screen_points_px(recording: Recording) -> Floats:
     """Shape (n, 2); missing wherever the status is not ok."""
     points_px = np.column_stack([recording["screen_x_px"], recording["screen_y_px"]]).astype(np.float64, copy=False)

@@ -8,11 +8,11 @@ import numpy as np
 
 from oculet.analysis.markers import markers_of
 from oculet.analysis.outputs import atomic_paths
+from oculet.analysis.text import Field, text_chunks
 from oculet.analysis.tracks import diameter_column
-from oculet.analysis.viewing import number, require_screen, section, viewing_distance_mm
+from oculet.analysis.viewing import number, require_screen, section, viewing_distance_mm, with_distance
 from oculet.export.outputs import Exported, file_in
 from oculet.export.signals import Grid, Side, Signal, axes_of, on_grid, regular_grid, sides_of, signals_of
-from oculet.export.text import Field, text_chunks
 from oculet.files import PathLike
 from oculet.recording import Recording
 from oculet.version import __version__
@@ -39,6 +39,7 @@ def to_asc(
     """Write one block of samples on a regular clock that starts at zero, with blinks, markers and eye movements."""
     if recording.kind == "gaze":
         require_screen(recording, "ASC, which holds pixels,")
+        recording = with_distance(recording)
     signals = signals_of(recording)
     sides, notes = sides_of(signals, eye)
     if recording.kind == "gaze":

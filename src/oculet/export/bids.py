@@ -11,12 +11,12 @@ import numpy as np
 from oculet.analysis.markers import markers_of
 from oculet.analysis.outputs import atomic_paths
 from oculet.analysis.series import Indices
+from oculet.analysis.text import Field, text_chunks
 from oculet.analysis.tracks import diameter_column
-from oculet.analysis.viewing import number, screen_of, section, viewing_distance_mm
+from oculet.analysis.viewing import number, screen_of, section, viewing_distance_mm, with_distance
 from oculet.errors import OculetError
 from oculet.export.outputs import Exported
 from oculet.export.signals import ON_SCREEN, Grid, Side, Signal, axes_of, on_grid, regular_grid, sides_of, signals_of
-from oculet.export.text import Field, text_chunks
 from oculet.files import PathLike, explaining, json_text
 from oculet.recording import Recording
 from oculet.tables.writing import FORMULA_START
@@ -47,6 +47,7 @@ def to_bids(
     """Add the recording to the data set in the folder `out`, which is begun if need be."""
     root = Path(out)
     stem = _stem(root, subject, task, session, run)
+    recording = with_distance(recording)
     signals = signals_of(recording)
     sides, notes = sides_of(signals, eye) if recording.kind == "pupil" else (("cyclopean",), [])
     contents: dict[Path, Iterable[bytes]] = {}

@@ -7,11 +7,11 @@ import numpy as np
 
 from oculet.analysis.outputs import atomic_paths
 from oculet.analysis.series import Floats
+from oculet.analysis.text import Field, write_csv
 from oculet.analysis.viewing import number, screen_of, section
 from oculet.errors import OculetError
 from oculet.export.outputs import Exported, file_in
 from oculet.export.signals import Side
-from oculet.export.text import Field, text_chunks
 from oculet.files import PathLike
 from oculet.geometry.directions import direction_from_angles
 from oculet.recording import Recording
@@ -85,9 +85,7 @@ def to_pupil_labs(
 
     with atomic_paths(list(tables), inputs, overwrite=overwrite) as temporaries:
         for temporary, (names, cells) in zip(temporaries, tables.values(), strict=True):
-            with temporary.open("wb") as file:
-                file.write(f"{','.join(names)}\n".encode())
-                file.writelines(chunk for _, chunk in text_chunks([cells.get(name, "") for name in names], ",", ""))
+            write_csv(temporary, {name: cells.get(name, "") for name in names})
     return Exported(list(tables), notes)
 
 

@@ -140,8 +140,11 @@ def _screen_pictures(results: Results) -> Iterator[Markup]:
     recording = results.recording
     if not (screen := screen_of(recording)):
         return
+    quality = section(recording.metadata, "calibration", "quality")
+    if isinstance(notes := quality.get("notes"), list | tuple):
+        yield from (tag("p", note, class_="note") for note in notes[:10])
     figures = {}
-    if (targets := section(recording.metadata, "calibration", "quality").get("targets")) and isinstance(targets, list):
+    if (targets := quality.get("targets")) and isinstance(targets, list | tuple):
         figures["Calibration map"] = calibration_figure(targets, screen)
     if np.isfinite(results.figures[0]["off_screen_percent"]):
         figures["Heatmap"] = plot_heatmap(recording)

@@ -1,6 +1,7 @@
 """A report's figures. Their size does not depend on the recording's length."""
 
 import io
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,10 +61,18 @@ def trace_figure(traces: Traces, start: float, end: float) -> Figure:
             axes.invert_yaxis()
     for key, table, colour in (("blink", traces.blinks, _BLINK), ("lost", traces.losses, _LOSS)):
         if table is not None:
-            _shade(stack, table["start_s"], table["end_s"], start, end, colour, 1.0)
+            _shade(stack, table["start_s"], table["end_s"], start, end, colour)
             keys[key] = Patch(color=colour, alpha=0.35, linewidth=0)
-    if ((traces.marker_s >= start) & (traces.marker_s <= end)).any():
-        _shade(stack[:1], traces.marker_s, traces.marker_s, start, end, _MARKER, 0.08)
+    if (marker_s := traces.marker_s[(traces.marker_s >= start) & (traces.marker_s <= end)]).size:
+        marker_s = marker_s[np.unique(_column(marker_s, start, end), return_index=True)[1]]
+        stack[0].plot(
+            marker_s,
+            np.ones(marker_s.size),
+            "|",
+            color=_MARKER,
+            transform=stack[0].get_xaxis_transform(),
+            clip_on=False,
+        )
         keys["marker"] = Line2D([], [], color=_MARKER, marker="|", linestyle="")
     stack[-1].set(xlim=(start, end), ylim=(0, 1.05), xlabel=traces.axis_label)
     stack[-1].ticklabel_format(axis="x", useOffset=False, style="plain")
@@ -71,7 +80,7 @@ def trace_figure(traces: Traces, start: float, end: float) -> Figure:
     return figure
 
 
-def calibration_figure(targets: list[Any], screen: Screen) -> Figure:
+def calibration_figure(targets: Sequence[Any], screen: Screen) -> Figure:
     names = ("x_px", "y_px", "gaze_x_px", "gaze_y_px", "error_deg")
     rows = [[number(target, name) for name in names] for target in targets[:500] if isinstance(target, dict)]
     x_px, y_px, gaze_x_px, gaze_y_px, error_deg = np.array(rows).reshape(-1, len(names)).T
@@ -114,20 +123,18 @@ def _draw(axes: Axes, axis: Timeline, rows: slice, values: Floats, colour: str) 
     axes.fill_between(edges, low, high, color=colour, linewidth=0.8)
 
 
-def _shade(stack: Any, start_s: Floats, end_s: Floats, start: float, end: float, colour: str, height: float) -> None:
+def _shade(stack: Any, start_s: Floats, end_s: Floats, start: float, end: float, colour: str) -> None:
     """Every period gets a pixel at least. Where those would tint the whole figure, only a strip is shaded."""
     shown = (end_s >= start) & (start_s <= end)
     first, last = (_column(edge[shown], start, end) for edge in (start_s, end_s))
     shaded = covered(_COLUMNS, first, last + 1)
+    height = 1.0
     if shaded.mean() > 0.05 + 2 * (end_s - start_s)[shown].sum() / (end - start):
         stack, height = (stack[-1:] if colour == _BLINK else stack[:1]), 0.08
     place = np.linspace(start, end, _COLUMNS + 1).repeat(2)[1:-1]
     for axes in stack:
         style = {"color": colour, "alpha": 0.35 if height == 1 else 0.9, "linewidth": 0, "zorder": 0}
-        bottom = 1 - height if colour == _MARKER else 0
-        axes.fill_between(
-            place, bottom, bottom + height, shaded.repeat(2), transform=axes.get_xaxis_transform(), **style
-        )
+        axes.fill_between(place, height * shaded.repeat(2), transform=axes.get_xaxis_transform(), **style)
 
 
 def _column(at: Floats, start: float, end: float) -> Indices:

@@ -1,6 +1,7 @@
 """Long tables of numbers as text, with fixed decimals. NumPy spells them several times faster than `%` does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,12 @@ _LARGEST_DIGITS = 18
 class Field(NamedTuple):
     values: NDArray[Any]
     decimals: int
+
+
+def write_csv(path: Path, columns: Mapping[str, Field | str]) -> None:
+    with path.open("wb") as file:
+        file.write(f"{','.join(columns)}\n".encode())
+        file.writelines(chunk for _, chunk in text_chunks(list(columns.values()), ",", ""))
 
 
 def text_chunks(fields: Sequence[Field | str], separator: str, missing: str) -> Iterator[tuple[int, bytes]]:

@@ -71,16 +71,20 @@ def fitting_weights(shape: Floats, weights: Floats) -> Floats:
 
 
 @cache
-def _pose_weights() -> Floats:
-    """One product with these gives the pose fit's correlation and both eyes' middles."""
+def _pose_terms() -> tuple[Floats, Floats]:
+    """Weights that give the pose fit's correlation and centroid in one product, and the eyes from that centroid."""
     shape_mm, rigidity = face_shape()
-    middles = np.zeros((len(shape_mm), 2))
-    middles[EYE_CORNERS, [[0], [1]]] = 0.5
-    return np.hstack([fitting_weights(shape_mm, rigidity), middles])
+    eyes_mm = shape_mm[EYE_CORNERS].mean(axis=1) - rigidity @ shape_mm
+    return np.column_stack([fitting_weights(shape_mm, rigidity), rigidity]), eyes_mm
 
 
 def estimate_head(landmarks_px: Floats, camera: Camera) -> Head:
-    """Distance rests on the face being of average size; directions do not."""
-    sums = lift(landmarks_px, camera).T @ _pose_weights()
+    """Distance rests on the face being of average size; directions do not.
+
+    The eyes are the fitted mean face's. The mesh's own eye corners slide up and down with the iris, so crops centred
+    on them would hide part of the eye's movement.
+    """
+    weights, eyes_mm = _pose_terms()
+    sums = lift(landmarks_px, camera).T @ weights
     rotation, scale = fit_similarity(sums[:, :3])
-    return Head(rotation, sums[:, 3:].T / scale)
+    return Head(rotation, eyes_mm @ rotation.T + sums[:, 3] / scale)

@@ -11,8 +11,12 @@ from oculet.gaze.regions import Region
 from oculet.geometry.directions import Floats
 from oculet.images import Image
 
-MESH_EVERY_S = 0.25
-COUNT_EVERY_S = 0.5
+MESH_EVERY_S = 0.4
+# Following is steadier than the mesh but drifts, so each run of the mesh corrects this share of the gap.
+MESH_SHARE = 0.5
+# The mesh draws shut eyes 2 to 3 mm too low, so it waits for a blink to end, but no longer than this.
+MESH_WAIT_S = 1.0
+COUNT_EVERY_S = 0.75
 # The mesh looks again if the face turned out this far from the middle of its region, in sides.
 OFF_CENTRE = 0.04
 # A lost face may turn up this many region sides away, and further as time passes.
@@ -33,6 +37,7 @@ class Subject:
         self._landmarks_px: Floats | None = None
         self._follower: Follower | None = None
         self._lost = True
+        self._eyes_shut = self._meshed_shut = False
         self._seen_s = self._meshed_s = self._counted_s = -math.inf
         self._to_count: list[Tile] = []
         self._counted: list[Region] = []
@@ -52,15 +57,24 @@ class Subject:
             self._landmarks_px, self._seen_s = landmarks_px, time_s
         return landmarks_px
 
+    def note_eyes(self, *, shut: bool) -> None:
+        """Say whether the eyes were shut in the frame just located."""
+        self._eyes_shut = shut
+        if self._meshed_s == self._seen_s:
+            self._meshed_shut = shut
+
     def _track(self, image: Image, time_s: float) -> Floats | None:
         assert self._landmarks_px is not None
         followed_px = self._follower.follow(image) if self._follower else None
-        if followed_px is not None and time_s - self._meshed_s < MESH_EVERY_S:
+        wait_s = MESH_WAIT_S if self._eyes_shut else 0.0 if self._meshed_shut else MESH_EVERY_S
+        if followed_px is not None and time_s - self._meshed_s < wait_s:
             return followed_px
         region = Region.around_landmarks(self._landmarks_px if followed_px is None else followed_px)
         landmarks_px = self._models.landmarks(image, region)
         if landmarks_px is not None and region.offset(found := Region.around_landmarks(landmarks_px)) > OFF_CENTRE:
             landmarks_px = self._models.landmarks(image, found)
+        if landmarks_px is not None and followed_px is not None and not self._meshed_shut:
+            landmarks_px = followed_px + MESH_SHARE * (landmarks_px - followed_px)
         self._remember(image, landmarks_px, time_s)
         return landmarks_px
 

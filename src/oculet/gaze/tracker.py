@@ -14,7 +14,6 @@ from oculet.gaze.camera_file import read_camera_file
 from oculet.gaze.face import FaceModels
 from oculet.gaze.fusion import NO_ANGLES, Gaze, gaze_from_readings
 from oculet.gaze.head import estimate_head
-from oculet.gaze.landmarks import lid_heights_mm
 from oculet.gaze.network import EyeNetwork, Reading
 from oculet.gaze.normalise import normalise
 from oculet.gaze.smoothing import Smoother
@@ -93,10 +92,11 @@ class GazeTracker:
         self._calibration = calibration
 
     def describe(self) -> dict[str, Any]:
-        """The settings and models behind the samples, and the camera once a frame was seen."""
+        """The settings, models and calibration behind the samples, and the camera once a frame was seen."""
         description = self._describe(self._camera)
         if self._calibration is not None:
             description["settings"]["calibrated"] = self._calibration.calibrated
+            description |= self._calibration.metadata()
         return description
 
     def track(self, frames: Iterable[Frame]) -> Iterator[GazeSample]:
@@ -142,7 +142,7 @@ class GazeTracker:
                 gaze, smooth_deg = Gaze("closed", gaze.openness), NO_ANGLES
             elif gaze.status == "ok":
                 smooth_deg = self._smoother.update(frame.time_s, *gaze.angles_deg)
-        lids_mm = lid_heights_mm(landmarks_px)
+        self._subject.note_eyes(shut=gaze.status == "closed")
         if self._mirrored:
             landmarks_px = landmarks_px * (-1, 1, 1) + (camera.width_px - 1, 0, 0)
         eye_x_mm, eye_y_mm, eye_z_mm = head.centre_mm.tolist()
@@ -170,8 +170,6 @@ class GazeTracker:
             right_yaw_deg=gaze.eyes_deg[0][1],
             left_pitch_deg=gaze.eyes_deg[1][0],
             left_yaw_deg=gaze.eyes_deg[1][1],
-            upper_lid_mm=lids_mm[0],
-            lower_lid_mm=lids_mm[1],
             smooth_pitch_deg=smooth_deg[0],
             smooth_yaw_deg=smooth_deg[1],
             file=frame.file,

@@ -49,8 +49,6 @@ class GazeSample(NamedTuple):
     left_yaw_deg: float = nan
     right_pitch_deg: float = nan
     right_yaw_deg: float = nan
-    upper_lid_mm: float = nan
-    lower_lid_mm: float = nan
     smooth_pitch_deg: float = nan
     smooth_yaw_deg: float = nan
     screen_x_px: float | None = None

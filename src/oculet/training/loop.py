@@ -47,15 +47,17 @@ def fit(
     *,
     checkpoint: Path | None = None,
     label: str = "Training",
+    optimiser: torch.optim.Optimizer | None = None,
 ) -> float:
     """Train `network` in place, leave it on the CPU in eval mode, and return the running loss.
 
     Each step's generator depends on the seed and the step alone, so a resumed run equals an unbroken one.
     Seed torch with `schedule.seed` before building the network. The caller deletes the checkpoint.
+    An `optimiser` replaces AdamW; it has one parameter group, and state shaped like the parameters.
     """
     device = best_device()
     network.to(device).train()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=schedule.weight_decay, fused=True)
+    optimiser = optimiser or torch.optim.AdamW(network.parameters(), weight_decay=schedule.weight_decay, fused=True)
     first_step, running_loss = 0, float("nan")
     if checkpoint is not None and checkpoint.exists():
         first_step, running_loss = _restore(checkpoint, network, optimiser, schedule)

@@ -1,0 +1,135 @@
+"""Finding a pupil: the locator proposes, and the segmenter examines."""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import hypot
+from typing import NamedTuple
+
+from oculet.images import Image
+from oculet.pupil.confidence import is_measurable
+from oculet.pupil.crop import Window
+from oculet.pupil.locator import Candidate, look_around, look_everywhere
+from oculet.pupil.models import PupilModels
+from oculet.pupil.segmenter import Reading, WindowReader
+
+# Whether a pupil at (x, y) may belong to this track.
+Territory = Callable[[float, float], bool]
+
+SMALLEST_PUPIL_PX = 4.0
+MAX_MISFIT = 0.14
+MIN_SCORE = 0.12
+SURE_SCORE = 0.65
+
+_QUICK_SIZES_PX = (40, 80, 160, 320)
+_THOROUGH_SIZES_PX = (36, 56, 84, 126, 190, 280, 420, 630)
+
+
+class Find(NamedTuple):
+    """A reading, and how sure both networks are that it is of a pupil."""
+
+    score: float
+    reading: Reading
+
+
+class Finds(NamedTuple):
+    """Separate pupils, best first, and the locator's best score for a closed eye."""
+
+    pupils: list[Find]
+    closed_score: float
+
+
+def anywhere(x_px: float, y_px: float) -> bool:
+    return True
+
+
+def window_for(image: Image, x_px: float, y_px: float, diameter_px: float) -> Window:
+    """The segmenter's window, kept on the picture and within reason for its size."""
+    height, width = image.shape
+    diameter_px = min(max(diameter_px, SMALLEST_PUPIL_PX), 1.5 * max(width, height))
+    return Window.around(min(max(x_px, 0), width - 1), min(max(y_px, 0), height - 1), diameter_px)
+
+
+def settle(reader: WindowReader, images: Sequence[Image], window: Window) -> Reading:
+    """Read the window, and follow the pupil in it until the window fits."""
+    reading = reader.read(images, window)
+    for _ in range(3):
+        if reading.pupil_chance < 0.2 or reading.misfit < MAX_MISFIT:
+            break
+        window = window_for(images[0], *reading.ellipse[:3])
+        if window == reading.window:
+            break
+        reading = reader.read(images, window)
+    return reading
+
+
+class Searcher:
+    """`images` are always the segmenter's frames, of which the middle one is searched."""
+
+    def __init__(self, models: PupilModels) -> None:
+        self._locator = models.locator
+        self._reader = WindowReader(models)
+
+    def nearby(self, images: Sequence[Image], x_px: float, y_px: float, diameter_px: float) -> Finds:
+        sighting = look_around(self._locator, images[len(images) // 2], x_px, y_px, 4 * diameter_px)
+        likely = [candidate for candidate in sighting.candidates[:2] if candidate.score > MIN_SCORE]
+        return Finds(self._examine(images, likely, []), sighting.closed_score)
+
+    def everywhere(
+        self, images: Sequence[Image], *, thorough: bool, wanted: int = 1, territory: Territory = anywhere
+    ) -> Finds:
+        """A quick search goes from coarse to fine, and stops once it is sure of `wanted` pupils."""
+        pupils: list[Find] = []
+        closed_score = 0.0
+        sizes_px = _THOROUGH_SIZES_PX if thorough else _QUICK_SIZES_PX
+        for sighting in look_everywhere(self._locator, images[len(images) // 2], sizes_px):
+            closed_score = max(closed_score, sighting.closed_score)
+            candidates = [each for each in sighting.candidates if territory(each.x_px, each.y_px)]
+            pupils = self._examine(images, candidates[: wanted + 1], pupils)
+            if not thorough and len(pupils) >= wanted and pupils[wanted - 1].score > SURE_SCORE:
+                break
+        return Finds([find for find in pupils if territory(*find.reading.ellipse[:2])], closed_score)
+
+    def support(self, image: Image, reading: Reading) -> float:
+        """How well the locator, which sees more of the surroundings, agrees that this is a pupil."""
+        x_px, y_px, major_px, _, _ = reading.ellipse
+        x_px, y_px = min(max(x_px, 0), image.shape[1] - 1), min(max(y_px, 0), image.shape[0] - 1)
+        total = 0.0
+        for reach in (2.2, 4.5):
+            candidates = look_around(
+                self._locator, image, x_px, y_px, reach * max(major_px, SMALLEST_PUPIL_PX)
+            ).candidates
+            total += max((each.score * _agreement(each, reading) for each in candidates), default=0)
+        return total / 2
+
+    def shows_eye(self, image: Image, x_px: float, y_px: float, diameter_px: float) -> bool:
+        """Whether there is an eye, open or closed, at this place."""
+        sighting = look_around(self._locator, image, x_px, y_px, 3 * diameter_px)
+        return sighting.closed_score > 0.25 or any(each.score > 0.3 for each in sighting.candidates)
+
+    def _examine(self, images: Sequence[Image], candidates: Iterable[Candidate], known: list[Find]) -> list[Find]:
+        """`known`, and those candidates that prove to be pupils."""
+        image, finds = images[len(images) // 2], list(known)
+        for candidate in candidates:
+            if any(_agreement(candidate, find.reading) > 0.9 for find in finds):
+                continue
+            reading = settle(self._reader, images, window_for(image, *candidate[1:]))
+            if is_measurable(reading) and reading.misfit < 3 * MAX_MISFIT:
+                score = reading.confidence * self.support(image, reading)
+                if score > MIN_SCORE:
+                    finds.append(Find(score, reading))
+        separate: list[Find] = []
+        for find in sorted(finds, key=lambda find: -find.score):
+            if not any(_same_eye(find.reading, better.reading) for better in separate):
+                separate.append(find)
+        return separate
+
+
+def _agreement(candidate: Candidate, reading: Reading) -> float:
+    """1 for the same place and size, falling to 0."""
+    x_px, y_px, major_px, _, _ = reading.ellipse
+    ratio = max(candidate.diameter_px / major_px, major_px / candidate.diameter_px)
+    return min(max(2 - 4 * candidate.distance(x_px, y_px), 0), 1) * min(max((1.9 - ratio) / 0.6, 0), 1)
+
+
+def _same_eye(first: Reading, second: Reading) -> bool:
+    a, b = first.ellipse, second.ellipse
+    return hypot(a.x_px - b.x_px, a.y_px - b.y_px) < 1.5 * max(a.major_px, b.major_px)

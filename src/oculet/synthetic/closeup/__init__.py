@@ -1,0 +1,1 @@
+"""Close-up eye video, human and rodent, drawn from nothing but random numbers."""

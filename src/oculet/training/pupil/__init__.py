@@ -1,0 +1,1 @@
+"""Training the pupil locator and segmenter."""

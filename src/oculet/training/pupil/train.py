@@ -1,0 +1,74 @@
+"""Training and exporting the pupil networks."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from oculet.files import sha256
+from oculet.pupil.crop import CROP_PX, LOCATOR_VIEW_PX
+from oculet.synthetic.closeup.canvas import Random
+from oculet.training.export import export_model
+from oculet.training.loop import Schedule, fit
+from oculet.training.pupil.batches import locator_batch, segmenter_batch
+from oculet.training.pupil.examples import Example, Pools
+from oculet.training.pupil.losses import locator_loss, segmenter_loss
+from oculet.training.pupil.networks import Locator, Segmenter
+
+# Pools of examples, each with the number that it gives to every batch.
+Mixture = Sequence[tuple[Sequence[Example], int]]
+
+
+def segmenter_mixture(pools: Pools, decoys: Sequence[Example]) -> Mixture:
+    return (pools.stills, 15), (pools.sequences, 10), (decoys, 7)
+
+
+def locator_mixture(pools: Pools) -> Mixture:
+    return (pools.wide, 30), (pools.stills, 2)
+
+
+def _draw(rng: Random, mixture: Mixture) -> list[Example]:
+    drawn = [pool[index] for pool, count in mixture for index in rng.integers(len(pool), size=count)]
+    return [drawn[index] for index in rng.permutation(len(drawn))]
+
+
+def train_segmenter(network: Segmenter, mixture: Mixture, schedule: Schedule, checkpoint: Path | None = None) -> float:
+    """Train in place, and return the running loss."""
+
+    def batch_loss(rng: Random, device: torch.device) -> torch.Tensor:
+        return segmenter_loss(network, segmenter_batch(rng, _draw(rng, mixture), network.frames), device)
+
+    return fit(_channels_last(network), batch_loss, schedule, checkpoint=checkpoint, label="Training the segmenter")
+
+
+def train_locator(network: Locator, mixture: Mixture, schedule: Schedule, checkpoint: Path | None = None) -> float:
+    """Train in place, and return the running loss."""
+
+    def batch_loss(rng: Random, device: torch.device) -> torch.Tensor:
+        return locator_loss(network, locator_batch(rng, _draw(rng, mixture)), device)
+
+    return fit(_channels_last(network), batch_loss, schedule, checkpoint=checkpoint, label="Training the locator")
+
+
+def _channels_last(network: torch.nn.Module) -> torch.nn.Module:
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network
+
+
+def export_locator(network: Locator, path: Path, training: Mapping[str, Any]) -> None:
+    example = {"picture": torch.randn(1, 1, LOCATOR_VIEW_PX, LOCATOR_VIEW_PX)}
+    axes = {"picture": {2: "height", 3: "width"}, "cells": {2: "rows", 3: "columns"}}
+    export_model(network, example, ["cells"], path, "pupil-locator", {"training": training}, axes)
+
+
+def export_segmenter(network: Segmenter, path: Path, locator: Path | None, training: Mapping[str, Any]) -> None:
+    """`locator` is an exported locator in the same folder, or None to go with the one that ships."""
+    details = {
+        "architecture": "crop",
+        "frames": network.frames,
+        "locator": locator and {"file": locator.name, "sha256": sha256(locator)},
+        "training": training,
+    }
+    example = {"crops": torch.randn(1, network.frames, CROP_PX, CROP_PX)}
+    export_model(network, example, ["maps", "moments", "verdict"], path, "pupil", details)

@@ -58,8 +58,12 @@ def run_locally(tasks: Sequence[Task], workers: int) -> Generator[Outcome, None,
         pool = pool or ProcessPoolExecutor(
             1, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
         )
-        task = waiting.pop()
-        running[pool.submit(run_task, task)] = task, pool
+        try:
+            running[pool.submit(run_task, waiting[-1])] = waiting[-1], pool
+        except BrokenProcessPool:
+            return start(None)
+        waiting.pop()
+        return None
 
     try:
         for _ in range(min(workers, len(tasks))):

@@ -42,11 +42,15 @@ Scheduler = Annotated[
 
 def track(template: "Job", sources: list[str], output: Path, workers: int | None, scheduler: str | None) -> None:
     from oculet.batch.plan import plan
-    from oculet.tracking.to_file import track_to_file
+    from oculet.tracking.to_file import Interrupted, track_to_file
 
     tasks = plan(template, sources, output)
     if tasks[0][1] == output and scheduler is None:
-        _report(track_to_file(*tasks[0], progress=True, spare_core=workers != 1))
+        try:
+            _report(track_to_file(*tasks[0], progress=True, spare_core=workers != 1))
+        except Interrupted as interruption:
+            print(f"oculet: {interruption}", file=sys.stderr)
+            raise
         return
 
     from oculet.batch.workers import run_locally, run_on_cluster, usable_cores

@@ -96,7 +96,7 @@ class RecordingWriter:
             self.flush()
         with suppress(OSError):
             self._file.close()
-        if not self.rows:
+        if not self._names:
             self.partial_path.unlink(missing_ok=True)
             sidecar_path(self.partial_path).unlink(missing_ok=True)
 

@@ -1,5 +1,6 @@
 """What to track and how: the value that the library, the command line and batch workers all pass."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,8 +25,11 @@ class Job:
     masks: Path | None = None
     overlay: Path | None = None
     overwrite: bool = False
-    # Files that the options were read from, which no output may replace.
-    inputs: tuple[Path, ...] = ()
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that options name, such as a calibration or a model."""
+        return [Path(value) for value in self.tracker_options.values() if isinstance(value, str | os.PathLike)]
 
     def __post_init__(self) -> None:
         if self.confidence not in CONFIDENCE_RULES:

@@ -9,6 +9,7 @@ import cv2
 from oculet.errors import OculetError
 from oculet.files import explaining
 from oculet.samples.frame import Frame
+from oculet.sources.folders import IMAGE_SUFFIXES
 from oculet.tracking.kinds import Sink
 
 # One bit a pixel encodes several times faster than eight, and reads back as 0 and 255.
@@ -20,14 +21,14 @@ def existing_masks(folder: Path) -> list[Path]:
     return [path for path in paths if path.stem.isdecimal()]
 
 
-def check_masks_folder(folder: Path, source: Path | None, *, overwrite: bool) -> None:
+def check_masks_folder(folder: Path, inputs: Sequence[Path], *, overwrite: bool) -> None:
     with explaining("write", folder):
         if not folder.exists():
             return
         if not folder.is_dir():
             raise OculetError(f"{folder} is not a folder")
-        if source is not None and source.exists() and folder.samefile(source):
-            raise OculetError(f"{folder} is an input; choose another folder for the masks")
+        if any(path.suffix.lower() in IMAGE_SUFFIXES and folder.samefile(path.parent) for path in inputs[:1]):
+            raise OculetError(f"{folder} holds the input images; choose another folder for the masks")
         if not overwrite and existing_masks(folder):
             raise OculetError(f"{folder} already holds masks; choose another folder, or replace them with --overwrite")
 

@@ -51,7 +51,7 @@ class Run:
         if job.overlay:
             check_output(job.overlay, (*self.files, *job.inputs), overwrite=overwrite)
         if job.masks:
-            check_masks_folder(job.masks, self.path, overwrite=overwrite)
+            check_masks_folder(job.masks, self.files, overwrite=overwrite)
 
     def samples(self) -> Generator[Any, None, None]:
         """Every sample in order; a Pupil Core folder gives all of one camera's, then the other's."""

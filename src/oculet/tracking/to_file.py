@@ -16,6 +16,10 @@ from oculet.tracking.run import Run
 from oculet.version import __version__
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with a message that says what was kept."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     output: Path
@@ -53,6 +57,8 @@ def _write(job: Job, run: Run, output: Path, fingerprint: str | None) -> Outcome
                 for sample in chain(first, samples):
                     writer.append(sample)
                     ok_rows += sample.status == "ok"
+            except KeyboardInterrupt:
+                raise Interrupted(f"interrupted; the rows so far are in {writer.partial_path}") from None
             except OculetError as error:
                 raise OculetError(f"{error}; the rows so far are in {writer.partial_path}") from error
             metadata = run.metadata()

@@ -1,0 +1,1 @@
+"""Both halves on two rendered clips that ship with the package."""

@@ -15,17 +15,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pymovements as pm
+from scipy.signal import lfilter
 
 from oculet.analysis.movements import classify_gaze
 
 FIXATION, SACCADE, BLINK = 1, 2, 5
 CODERS = ("coder_1", "coder_2")
-# Rate in Hz, and the standard deviation of the noise added to each axis in degrees.
-CONDITIONS = ((500, 0.0), (30, 0.5), (30, 1.0))
+# The rate in Hz, the standard deviation of the noise added to each axis in degrees, and how long that noise lingers in
+# seconds. A real webcam's noise wanders, like the last condition's.
+CONDITIONS = ((500, 0.0, 0), (30, 0.5, 0), (30, 1.0, 0), (30, 1.0, 0.2))
 NOISE_DRAWS = 3
 
 
-def load(folder, rate_hz, noise_deg):
+def load(folder, rate_hz, noise_deg, memory_s):
     """Each file as a camera of that rate would sample it, in degrees. The tracker wrote (0, 0) for a lost sample."""
     random = np.random.default_rng(0)
     trials = []
@@ -36,7 +38,9 @@ def load(folder, rate_hz, noise_deg):
         x_mm, y_mm = (table.x_px / 1024 - 0.5) * 380, (table.y_px / 768 - 0.5) * 300
         position = np.degrees(np.c_[np.arctan2(x_mm, 670), np.arctan2(y_mm, np.hypot(670, x_mm))])
         position[(table.x_px == 0) & (table.y_px == 0)] = np.nan
-        trials.append((position + random.normal(0, noise_deg, position.shape), table))
+        kept = np.exp(-1 / rate_hz / memory_s) if memory_s else 0
+        noise = lfilter([np.sqrt(1 - kept**2)], [1, -kept], random.normal(0, noise_deg, position.shape), axis=0)
+        trials.append((position + noise, table))
     return trials
 
 
@@ -96,9 +100,9 @@ def agreement(labels, references, blinks):
     )
 
 
-def measure(folder, rate_hz, noise_deg, methods):
+def measure(folder, rate_hz, noise_deg, memory_s, methods):
     """For each method, the kappas of its best setting, which is chosen anew for each of the four measures."""
-    trials = load(folder, rate_hz, noise_deg)
+    trials = load(folder, rate_hz, noise_deg, memory_s)
     coders = [np.concatenate([table[coder] for _, table in trials]) for coder in CODERS]
     blinks = (coders[0] == BLINK) | (coders[1] == BLINK)
     results = {"coder 1 against coder 2": agreement(coders[0], coders[1:], blinks)}
@@ -114,10 +118,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     folder = parser.parse_args().data
-    for rate_hz, noise_deg in CONDITIONS:
-        print(f"\n{rate_hz} Hz, {noise_deg}° of added noise (coder 1 / coder 2)\n")
+    for rate_hz, noise_deg, memory_s in CONDITIONS:
+        print(f"\n{rate_hz} Hz, {noise_deg}° of added noise with a memory of {memory_s} s (coder 1 / coder 2)\n")
         print("| | Fixation | Saccade | Fixation, blinks left out | Saccade, blinks left out |\n|---|---|---|---|---|")
-        for name, scores in measure(folder, rate_hz, noise_deg, [("oculet", [oculet_labels]), *peers()]).items():
+        for name, scores in measure(
+            folder, rate_hz, noise_deg, memory_s, [("oculet", [oculet_labels]), *peers()]
+        ).items():
             print(f"| {name} |", " | ".join(" / ".join(f"{k:.2f}" for k in row) for row in scores), "|", flush=True)
 
 

@@ -16,7 +16,7 @@ def names(folder):
 
 def test_a_pupil_recording_with_a_spreadsheets_markers(run, saved, pupil, tmp_path):
     path = saved(pupil(periods=[(1, 1.2, "closed")]))
-    (markers := tmp_path / "markers.csv").write_text("Session 1\n\nTime (s);Label\n2,5;=flash\n6;tone\n")
+    (markers := tmp_path / "markers.csv").write_text("Session 1\n\nTime (s);Event\n2,5;=flash\n6;tone\n")
     out = tmp_path / "out"
     assert (
         run("analyse", path, "-o", out, "--markers", markers, "--label", "=flash", "--reflex", "--window", "-1,2").code

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 from oculet import OculetError
 from oculet.analysis import classify_gaze, dwell_time, find_fixations, find_saccades, heatmap, target_quality
@@ -49,6 +50,14 @@ def test_noise_alone_makes_few_saccades(gaze):
     assert len(find_saccades(gaze(30, [(900, 500)] * 120, noise_px=40))) <= 6
 
 
+def test_wandering_noise_and_pursuit_are_no_staircase_of_saccades(gaze):
+    recording = gaze(30, [(900, 500)] * 60)
+    wander_px = lfilter([32], [1, -0.85], np.random.default_rng(0).normal(size=(2, len(recording))))
+    pursuit_px = 600 * np.sin(recording["time_s"] / 2)
+    recording = recording.with_columns(screen_x_px=960 + pursuit_px + wander_px[0], screen_y_px=500 + wander_px[1])
+    assert len(find_saccades(recording)) <= 6
+
+
 def test_uncalibrated_gaze_has_events_in_degrees_only(uncalibrated):
     assert len(find_saccades(uncalibrated)) == 3 and "x_px" not in find_fixations(uncalibrated)
 
@@ -75,7 +84,7 @@ def test_agreement_with_human_coders_beats_pymovements(shared):
         for name, settings in benchmark.peers()
         if name.endswith(("ivt, defaults", "microsaccades, defaults"))
     ]
-    for condition, least in (((500, 0), 0.85), ((30, 0.5), 0.55)):
+    for condition, least in (((500, 0, 0), 0.85), ((30, 0.5, 0), 0.55)):
         scores = benchmark.measure(
             shared / "data/measure/events", *condition, [("oculet", [benchmark.oculet_labels]), *peers]
         )
@@ -108,6 +117,16 @@ def test_a_bad_region_is_named(gaze, tmp_path, row, message):
     (path := tmp_path / "regions.csv").write_text(f"name,x_px,y_px,width_px,height_px\n{row}\n")
     with pytest.raises(OculetError, match=message):
         dwell_time(gaze(), path)
+
+
+def test_a_spreadsheets_total_row_is_no_region(gaze, tmp_path):
+    rows = "Name;X (px);Y (px);Width (px);Height (px)\n07;0;0;960,5;1080\nmy\xa0face;961;0;900;1080\n"
+    for last, names in (
+        ("Total;961;0;1860,5;2160", ["07", "my face"]),
+        ("Total;0;0;1920;1080", ["07", "my face", "Total"]),
+    ):
+        (path := tmp_path / "regions.csv").write_text(rows + last, encoding="utf-8")
+        assert list(dwell_time(gaze(), path).name) == names
 
 
 def test_screen_measures_refuse_gaze_that_is_not_calibrated(gaze, uncalibrated, pupil):

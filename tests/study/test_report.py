@@ -69,7 +69,7 @@ def test_a_page_stands_alone_and_keeps_text_as_text(run, saved, pupil, tmp_path)
 def test_the_least_confident_frame_is_shown_with_its_fit(pupil, video, tmp_path, source):
     write_report(filmed(pupil(30, 2), video, **source), tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
-    assert "confidence 0.11, frame 41" in page.text
+    assert "confidence 0.11, frame\xa041" in page.text
     photo = page.photos[0].astype(int)
     assert np.median(photo) == pytest.approx(3 * 41, abs=1.4)
     rows, columns = np.nonzero(photo[..., 1] - photo[..., 2] > 30)

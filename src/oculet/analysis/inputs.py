@@ -13,6 +13,8 @@ from oculet.tables import read_table
 if TYPE_CHECKING:
     import pandas as pd
 
+_TOTALS = ("total", "totals", "sum", "grand total")
+
 
 def user_table(
     source: Any, what: str, required: Sequence[str], text: Sequence[str], max_rows: int
@@ -23,6 +25,10 @@ def user_table(
     if isinstance(source, str | os.PathLike):
         what = os.fspath(source)
         table, where = read_table(source, required, text=text), f"{what}, line"
+        for name in set(text) & set(table.columns):
+            table[name] = table[name].astype(object).map(lambda cell: " ".join(cell.split()))
+        if _ends_with_total(table, text):
+            table = table.iloc[:-1]
     else:
         table, where = pd.DataFrame(source).reset_index(drop=True), f"{what}, row"
         table.index += 1
@@ -33,6 +39,13 @@ def user_table(
     if len(table) > max_rows:
         raise OculetError(f"{what}: more than the limit of {max_rows:,} rows")
     return table, where
+
+
+def _ends_with_total(table: "pd.DataFrame", text: Sequence[str]) -> bool:
+    """A spreadsheet's row of sums, told from a thing that happens to be called Total by its numbers."""
+    values = table.select_dtypes("number").to_numpy(np.float64)
+    named = len(table) > 2 and any(table[name].iloc[-1].lower() in _TOTALS for name in text if name in table)
+    return named and bool((np.isclose(values[-1], np.nansum(values[:-1], axis=0)) & (values[-1] != 0)).any())
 
 
 def numbers(table: "pd.DataFrame", name: str, where: str, default: float | None = None) -> Floats:

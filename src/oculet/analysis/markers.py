@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 MAX_MARKERS = 100_000
 
+_LABEL_NAMES = ("label", "marker", "event", "message", "trial_type", "condition", "name")
+
 MarkerSource: TypeAlias = "PathLike | pd.DataFrame | Sequence[float] | Sequence[Mapping[str, Any]] | Floats"
 
 
@@ -71,8 +73,9 @@ def _read(source: Any, what: str) -> Markers:
         if not rows:
             return Markers(np.empty(0), np.empty(0, object))
         source = rows
-    table, where = user_table(source, what, ["time_s"], ["label"], MAX_MARKERS)
+    table, where = user_table(source, what, ["time_s"], _LABEL_NAMES, MAX_MARKERS)
     time_s = numbers(table, "time_s", where)
-    labels = table["label"].to_numpy(object) if "label" in table else np.full(time_s.size, "", object)
+    name = next((name for name in _LABEL_NAMES if name in table), None)
+    labels = table[name].to_numpy(object) if name else np.full(time_s.size, "", object)
     order = np.argsort(time_s, kind="stable")
     return Markers(time_s[order], np.where(labels == "", "marker", labels)[order])

@@ -12,6 +12,11 @@ _NOISE_BLOCK_S = 10.0
 _LEAST_NOISE_DEG = 0.1
 # A chi-square with two degrees of freedom. Noise alone passes it about once a minute at 30 fps.
 _EVIDENCE = 22.0
+_ABRUPT_EVIDENCE = 14.0
+_WHITE_BELOW = 0.9
+_FLIGHT_S = 0.033
+# The width of the means that are compared, and the gap between them, in times of flight.
+_SCALES = ((1, 0), (1, 1), (2, 1), (4, 1))
 _MIN_STEP_DEG = 0.7
 _MIN_REST_S = 0.06
 _WOBBLE_S = 0.02
@@ -45,6 +50,9 @@ def find_by_steps(timeline: Timeline, position_deg: Floats) -> Saccades:
     edges = _merge(sums, noise_deg, broken, np.arange(time_s.size + 1), 0)
     # Samples caught in mid-flight, and spikes, are too brief to be resting places of their own.
     edges = _merge(sums, noise_deg, broken, edges, max(2, timeline.count(_MIN_REST_S)))
+
+    inner = edges[1:-1]
+    edges = edges[np.r_[True, broken[inner] | _abrupt(timeline, sums, inner), True]]
 
     place_deg = np.diff(sums[:, edges]) / np.diff(edges)
     steps = np.flatnonzero(~broken[edges[1:-1]])
@@ -83,6 +91,42 @@ def _merge(sums: Floats, noise_deg: Floats, broken: Flags, edges: Indices, short
         weakest = (rank < np.r_[np.inf, rank[:-1]]) & (rank <= np.r_[rank[1:], np.inf])
         edges = edges[np.r_[True, ~weakest, True]]
     return edges
+
+
+def _abrupt(timeline: Timeline, sums: Floats, edges: Indices) -> Flags:
+    """Which edges stand out from the changes around them, on at least one time scale.
+
+    Merging takes the noise for white, but a webcam's wanders, and pursuit drifts; both would pass for a staircase.
+    """
+    size, unit = sums.shape[1] - 1, timeline.count(_FLIGHT_S)
+    everywhere = np.arange(0, size, unit)
+    # The frame in flight may lie on either side of an edge.
+    around = np.clip(edges[:, None] + np.array([-unit, -(unit // 2), 0]), 0, size - 1)
+    calm, abrupt = np.ones(everywhere.size, bool), np.zeros(edges.size, bool)
+    levels_deg = []
+    for width, flight in _SCALES:
+        change_deg = np.abs(_change_deg(sums, everywhere, width * unit, flight * unit))
+        quiet = np.convolve(~calm, np.ones(2 * width + 1))[width:-width] == 0
+        block = timeline.count(_NOISE_BLOCK_S) // unit
+        usual_deg = [local_median(np.where(quiet, axis, np.nan), block) / 0.6745 for axis in change_deg]
+        usual = np.fmax(usual_deg, _LEAST_NOISE_DEG)
+        at_edges = _change_deg(sums, around, width * unit, flight * unit) / usual[:, around // unit]
+        abrupt |= ((at_edges**2).sum(axis=0) > _ABRUPT_EVIDENCE).any(axis=1)
+        # Plain saccades must not count towards the usual change on the longer scales.
+        calm &= ((change_deg / usual) ** 2).sum(axis=0) < _EVIDENCE
+        levels_deg.append(np.hypot(*usual[:, edges // unit]))
+    # Where longer means are the steadier, the noise is near enough to white for merging to have been right.
+    return np.asarray(abrupt | (levels_deg[-1] < _WHITE_BELOW * levels_deg[0]))
+
+
+def _change_deg(sums: Floats, at: Indices, width: int, flight: int) -> Floats:
+    """From the mean of `width` samples before each place, to the mean of as many after `flight` more."""
+    size = sums.shape[1] - 1
+    before, after = np.clip(at, 1, size), np.clip(at + flight, 0, size - 1)
+    first, last = np.maximum(before - width, 0), np.minimum(after + width, size)
+    return np.asarray(
+        (sums[:, last] - sums[:, after]) / (last - after) - (sums[:, before] - sums[:, first]) / (before - first)
+    )
 
 
 def _time_steps(

@@ -16,7 +16,7 @@ from oculet.geometry.directions import angles_from_direction
 CAMERA = Camera.from_fov(640, 480)
 BLACK = np.zeros((480, 640, 3), np.uint8)
 EYE = CropSpec("eye", 64, 40, 0.75)
-angles = st.tuples(st.floats(-20, 20), st.floats(-25, 25), st.floats(-30, 30))
+angles = st.tuples(st.floats(-20, 20), st.floats(-20, 20), st.floats(-30, 30))
 places = st.tuples(st.floats(-80, 80), st.floats(-60, 60), st.floats(400, 1200))
 
 
@@ -98,8 +98,9 @@ def test_fine_detail_is_averaged_when_a_crop_shrinks_the_image():
         ((0, 0, 0), (0, 0, 600), [True, True]),
         ((0, 0, 0), (-290, 0, 600), [False, True]),
         ((0, 0, 0), (0, -235, 600), [False, False]),
-        ((0, 52, 0), (0, 0, 600), [False, True]),
-        ((0, -52, 0), (0, 0, 600), [True, False]),
+        ((0, 38, 0), (0, 0, 600), [False, True]),
+        ((0, -38, 0), (0, 0, 600), [True, False]),
+        ((0, 50, 0), (0, 0, 600), [False, False]),
         ((0, 0, 0), (0, 0, 3000), [False, False]),
     ],
 )

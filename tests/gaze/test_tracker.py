@@ -134,12 +134,29 @@ def test_a_screen_alone_gives_a_rough_point(person):
     assert GazeTracker().update(person.frame(20)).screen_x_px is None
 
 
-def test_a_calibration_is_swapped_in_and_a_wrong_one_keeps_it(person):
-    tracker = GazeTracker()
-    frames = [look(person, dot, time_s) for time_s, dot in enumerate(DOTS)]
+def calibrate(tracker, frames):
     recording = Recording.from_samples("gaze", list(tracker.track(frames)), tracker.describe())
     targets = {"frame": range(9), "x_px": [x for x, _ in DOTS], "y_px": [y for _, y in DOTS]}
-    tracker.calibration = calibration = Calibration.fit(recording, pd.DataFrame(targets), SCREEN)
+    tracker.calibration = Calibration.fit(recording, pd.DataFrame(targets), SCREEN)
+    return tracker.calibration
+
+
+def test_a_wrong_focal_length_costs_little_after_calibration(person):
+    frames = [look(person, dot, time_s) for time_s, dot in enumerate(DOTS)]
+    person.move_head(40, 15, 40)
+    later = [look(person, dot, 10 + time_s) for time_s, dot in enumerate(DOTS)]
+    misses_deg = []
+    for focal_px in person.camera.fx_px * np.array([1, 0.75, 1.25]):
+        tracker = GazeTracker(camera=Camera(640, 480, focal_px, focal_px, 319.5, 239.5))
+        calibrate(tracker, frames)
+        found_px = [(sample.screen_x_px, sample.screen_y_px) for sample in tracker.track(later)]
+        misses_deg.append(np.degrees(np.linalg.norm(SCREEN.to_mm(found_px) - SCREEN.to_mm(DOTS), axis=1).mean() / 510))
+    assert max(misses_deg) < misses_deg[0] + 1
+
+
+def test_a_calibration_is_swapped_in_and_a_wrong_one_keeps_it(person):
+    tracker = GazeTracker()
+    calibration = calibrate(tracker, [look(person, dot, time_s) for time_s, dot in enumerate(DOTS)])
     sample = tracker.update(look(person, (600, 700), 20))
     assert math.dist((sample.screen_x_px, sample.screen_y_px), (600, 700)) < 120
     for _ in range(2):

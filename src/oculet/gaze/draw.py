@@ -1,14 +1,17 @@
 """Draws a gaze sample on its frame."""
 
+import math
+
 import cv2
 import numpy as np
 
 from oculet.gaze.landmarks import EYE_OUTLINES, FACE_OUTLINE
 from oculet.geometry.directions import Floats, direction_from_angles
 from oculet.images import Image
-from oculet.samples.gaze import GazeSample
+from oculet.samples.gaze import GazeDetail, GazeSample
 
-RAY_MM = 200.0
+# A ray is drawn for this share of the way to the camera.
+RAY_SHARE = 0.3
 SUBPIXEL_BITS = 4
 # The first channel is what a grey image shows.
 GOOD, BAD, FAINT, RAY = (120, 255, 140), (255, 110, 80), (190, 190, 190), (255, 225, 60)
@@ -19,33 +22,32 @@ def draw_gaze(image: Image, sample: GazeSample) -> None:
     thickness = max(1, round(max(image.shape[:2]) / 800))
     if sample.detail is not None:
         landmarks_px = sample.detail.landmarks_px
-        _polylines(image, landmarks_px[FACE_OUTLINE][None], FAINT, thickness)
-        _polylines(image, landmarks_px[EYE_OUTLINES], GOOD if sample.status == "ok" else BAD, thickness)
-        for start, end in _fixed(_rays_px(sample)).tolist():
-            cv2.arrowedLine(image, start, end, RAY, thickness + 1, cv2.LINE_AA, SUBPIXEL_BITS, 0.15)
+        _outline(image, landmarks_px[FACE_OUTLINE], FAINT, thickness)
+        for outline_px, yaw_deg in zip(
+            landmarks_px[EYE_OUTLINES], (sample.right_yaw_deg, sample.left_yaw_deg), strict=True
+        ):
+            used = sample.eyes_used == 2 or math.isfinite(yaw_deg)
+            _outline(image, outline_px, GOOD if used else BAD, thickness)
+            if used:
+                start, end = _fixed(outline_px.mean(axis=0) + _arrow_px(sample, sample.detail)).tolist()
+                cv2.arrowedLine(image, start, end, RAY, thickness + 1, cv2.LINE_AA, SUBPIXEL_BITS, 0.15)
     if sample.status != "ok":
         origin = (10 * thickness, 24 * thickness)
         text = sample.status.replace("_", " ")
         cv2.putText(image, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.6 * thickness, BAD, thickness, cv2.LINE_AA)
 
 
-def _rays_px(sample: GazeSample) -> Floats:
-    if sample.detail is None or sample.status != "ok":
-        return np.empty((0, 2, 2))
-    used = ~np.isnan([sample.right_yaw_deg, sample.left_yaw_deg]) | (sample.eyes_used == 2)
+def _arrow_px(sample: GazeSample, detail: GazeDetail) -> Floats:
+    """The ray's start and end as the camera sees them, relative to its start."""
     direction = direction_from_angles(*np.radians([sample.pitch_deg, sample.yaw_deg]))
-    centre_mm = np.array([sample.eye_x_mm, sample.eye_y_mm, sample.eye_z_mm])
-    # No longer than half way to the camera, so that the end stays in front of it.
-    start_px, end_px = sample.detail.camera.project(
-        np.array([centre_mm, centre_mm + min(RAY_MM, sample.eye_z_mm / 2) * direction])
-    )
-    arrow_px = (end_px - start_px) * (-1 if sample.detail.mirrored else 1, 1)
-    eyes_px = sample.detail.landmarks_px[EYE_OUTLINES[used]].mean(axis=1)
-    return np.stack([eyes_px, eyes_px + arrow_px], axis=1)
+    start_mm = np.array([sample.eye_x_mm, sample.eye_y_mm, sample.eye_z_mm])
+    ends_px = detail.camera.project(np.array([start_mm, start_mm + RAY_SHARE * sample.eye_z_mm * direction]))
+    arrow_px: Floats = (ends_px - ends_px[0]) * (-1 if detail.mirrored else 1, 1)
+    return arrow_px
 
 
-def _polylines(image: Image, lines_px: Floats, colour: tuple[int, int, int], thickness: int) -> None:
-    cv2.polylines(image, list(_fixed(lines_px)), True, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
+def _outline(image: Image, points_px: Floats, colour: tuple[int, int, int], thickness: int) -> None:
+    cv2.polylines(image, [_fixed(points_px)], True, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
 def _fixed(points_px: Floats) -> np.ndarray:

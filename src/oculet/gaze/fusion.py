@@ -15,8 +15,8 @@ NO_ANGLES = (math.nan, math.nan)
 # An eye counts if this much of it either side of its middle is inside the frame.
 EYE_REACH_MM = (11.0, 6.0)
 MIN_PX_PER_MM = 0.3
-# The nose hides an eye as the head turns towards that eye's side.
-MAX_TURN_AWAY_RAD, MAX_TURN_RAD = math.radians(45), math.radians(60)
+# The nose hides the far eye first. The mesh understates turns: it gives a face in full profile 40 to 50 degrees.
+MAX_TURN_AWAY_RAD, MAX_TURN_RAD, MAX_NOD_RAD = math.radians(36), math.radians(39), math.radians(45)
 # One shut eye is a wink, and not the start of a blink, only if the other is this surely open.
 WINK_MAX_CLOSED = 0.1
 HALF_CONFIDENCE_SD_DEG = 10.0
@@ -51,7 +51,7 @@ def eyes_in_view(head: Head, crops: Crops, camera: Camera) -> list[bool]:
             and min(x, camera.width_px - x) >= EYE_REACH_MM[0] * px_per_mm
             and min(y, camera.height_px - y) >= EYE_REACH_MM[1] * px_per_mm
             and -MAX_TURN_AWAY_RAD < yaw < MAX_TURN_RAD
-            and abs(pitch) < MAX_TURN_RAD
+            and abs(pitch) < MAX_NOD_RAD
         )
     return seen
 

@@ -126,6 +126,7 @@ def test_a_larger_newcomer_is_counted_but_not_followed():
 def test_a_bystander_does_not_stand_in_for_a_hidden_face():
     film, first, second = Film(), (170, 220, 1.0), (400, 220, 0.9)
     film.show(first, second)
+    assert film.show() is None
     assert film.show(second, seconds=3) is None
     assert len(film.subject.others) == 1
     assert film.show(first, second) == pytest.approx(first[:2], abs=10)
@@ -155,3 +156,12 @@ def test_a_small_face_that_walks_in_is_found_within_a_second():
     film = Film()
     assert film.show(size=(1920, 1080)) is None
     assert film.show((1700, 200, 0.5), seconds=1, fps=30, size=(1920, 1080)) == pytest.approx((1700, 200), abs=4)
+
+
+def test_an_unchanging_empty_scene_is_seldom_searched_but_a_face_is_found_at_once(monkeypatch):
+    film, runs, detect = Film(), [], models().detector.detect
+    film.show(seconds=1)
+    monkeypatch.setattr(models().detector, "detect", lambda *arguments: runs.append(1) or detect(*arguments))
+    film.show(seconds=1, fps=60)
+    assert len(runs) <= 10
+    assert film.show((320, 220, 1), seconds=0.01, fps=100) == pytest.approx((320, 220), abs=10)

@@ -11,8 +11,6 @@ from oculet.geometry.camera import Camera
 from oculet.geometry.directions import Floats
 from oculet.images import Image, to_rgb
 
-# A detection this sure counts as a face without the mesh's word; faces in profile often fail the mesh.
-SURE_SCORE = 0.7
 # The mesh gives clear faces a logit of 15 or more, and fur or a close-up eye up to 4. A new face must pass this.
 SURE_LOGIT = 5.0
 
@@ -68,11 +66,11 @@ class FaceModels:
         landmarks_px, logit = self.mesh.fit(image, Region.around_landmarks(rough_px))
         return landmarks_px if logit > SURE_LOGIT else None
 
-    def detect(self, image: Image, places: Iterable[Tile], min_score: float = 0.0) -> list[Region]:
+    def detect(self, image: Image, places: Iterable[Tile]) -> list[Region]:
         """The distinct faces in some tiles, the largest first."""
         detections = [found for tile in places for found in self.detector.detect(image, tile)]
         ranked = sorted(detections, key=lambda found: -found.score)
-        regions = distinct(found.region for found in ranked if found.score >= min_score)
+        regions = distinct(found.region for found in ranked)
         return sorted(regions, key=lambda region: -region.side_px)
 
     def search(self, image: Image) -> tuple[Floats, list[Region]] | None:

@@ -1,13 +1,12 @@
 """Keeps to one person's face through a video, and counts the others."""
 
-import itertools
 import math
-from collections.abc import Iterator
 
-from oculet.gaze.detector import Tile, tiles, zooms
-from oculet.gaze.face import SURE_SCORE, FaceModels, distinct
+from oculet.gaze.detector import Tile, tiles
+from oculet.gaze.face import FaceModels, distinct
 from oculet.gaze.follow import Follower
 from oculet.gaze.regions import Region
+from oculet.gaze.sweep import Sweep
 from oculet.geometry.directions import Floats
 from oculet.images import Image
 
@@ -17,6 +16,8 @@ MESH_SHARE = 0.5
 # The mesh draws shut eyes 2 to 3 mm too low, so it waits for a blink to end, but no longer than this.
 MESH_WAIT_S = 1.0
 COUNT_EVERY_S = 0.75
+# A detection this sure is counted without asking the mesh, which fails on faces in profile.
+SURE_SCORE = 0.7
 # The mesh looks again if the face turned out this far from the middle of its region, in sides.
 OFF_CENTRE = 0.04
 # A lost face may turn up this many region sides away, and further as time passes.
@@ -24,6 +25,8 @@ REACH, REACH_PER_S = 0.45, 1.0
 # After this long, someone who was in the picture already may take the place of a face that was about their size.
 TAKE_OVER_S = 5.0
 SIMILAR_SIZE = 0.75
+# The detector misses a face now and then, so bystanders are remembered for this long.
+BYSTANDER_MEMORY_S = 2.0
 
 
 class Subject:
@@ -34,6 +37,7 @@ class Subject:
         self._follow = follow
         self.person = 0
         self.others: list[Region] = []
+        self._bystanders_seen_s: dict[Region, float] = {}
         self._landmarks_px: Floats | None = None
         self._follower: Follower | None = None
         self._lost = True
@@ -41,7 +45,7 @@ class Subject:
         self._seen_s = self._meshed_s = self._counted_s = -math.inf
         self._to_count: list[Tile] = []
         self._counted: list[Region] = []
-        self._closer_tiles: Iterator[Tile] | None = None
+        self._sweep: Sweep | None = None
 
     def locate(self, image: Image, time_s: float) -> Floats | None:
         """The subject's landmarks in an RGB image."""
@@ -91,41 +95,54 @@ class Subject:
             height_px, width_px = image.shape[:2]
             zoom = 1 if own.side_px > max(width_px, height_px) / 8 else 2
             self._to_count, self._counted = tiles(width_px, height_px, zoom), []
-        found = self._models.detect(image, [self._to_count.pop()], SURE_SCORE)
-        self._counted += [region for region in found if not region.holds_same_face(own)]
+        found = [
+            d for d in self._models.detector.detect(image, self._to_count.pop()) if not own.holds_same_face(d.region)
+        ]
+        self._note_bystanders([detection.region for detection in found], time_s)
+        self._counted += [detection.region for detection in found if detection.score >= SURE_SCORE]
         if not self._to_count:
             self.others, self._counted_s = distinct(self._counted), time_s
 
     def _search(self, image: Image, time_s: float) -> Floats | None:
         self._to_count = []
         height_px, width_px = image.shape[:2]
-        if self._closer_tiles is None:
-            closer = [tile for zoom in zooms(width_px, height_px)[1:] for tile in tiles(width_px, height_px, zoom)]
-            self._closer_tiles = itertools.cycle(closer)
+        if self._sweep is None:
+            self._sweep, self._counted_s = Sweep(width_px, height_px), time_s
             landmarks_px, self.others = self._models.search(image) or (None, [])
-            self._counted_s = time_s
+            self._note_bystanders(self.others, time_s)
             return landmarks_px
-        # An empty scene costs two tiles a frame, not the whole search.
-        places = [*tiles(width_px, height_px), next(self._closer_tiles)]
+        if not (places := self._sweep.next_tiles(image, time_s, just_lost=not self._lost)):
+            return None
         last = None if self._landmarks_px is None else Region.around_landmarks(self._landmarks_px)
         if last and last.side_px < max(width_px, height_px) / 5:
-            places += [Tile.around(region) for region in (last, *self.others[:3])]
+            places += [Tile.around(region) for region in [last, *self._bystanders_seen_s][:4]]
         regions = self._models.detect(image, places)
-        lost_s = time_s - self._seen_s
-        known = [region for region in regions if any(region.offset(other) < REACH for other in self.others)]
+        self.others = known = [region for region in regions if self._is_bystander(region, last)]
+        self._note_bystanders(known, time_s)
         if last:
-            # A bystander is whoever is nearer to a known one's place than to the subject's.
-            known = [r for r in known if min(map(r.offset, self.others)) < r.offset(last)]
+            lost_s = time_s - self._seen_s
+            regions = [r for r in regions if self._may_replace(last, r, lost_s, bystander=r in known)]
             regions.sort(key=last.offset)
-        self.others = known
         for region in regions:
-            if last and not self._may_replace(last, region, lost_s, bystander=region in known):
-                continue
             if (landmarks_px := self._models.confirm(image, region)) is not None:
                 self.person += last is not None and (region in known or last.offset(region) > 2 * REACH)
                 self.others = [other for other in known if other is not region]
+                self._bystanders_seen_s.pop(region, None)
                 return landmarks_px
         return None
+
+    def _note_bystanders(self, regions: list[Region], time_s: float) -> None:
+        self._bystanders_seen_s = dict.fromkeys(regions, time_s) | {
+            old: seen_s
+            for old, seen_s in self._bystanders_seen_s.items()
+            if time_s - seen_s < BYSTANDER_MEMORY_S and not any(map(old.holds_same_face, regions))
+        }
+
+    def _is_bystander(self, region: Region, last: Region | None) -> bool:
+        """Whether a face is near a bystander's place, and nearer to it than to the subject's."""
+        return last is not None and any(
+            region.offset(other) < min(REACH, region.offset(last)) for other in self._bystanders_seen_s
+        )
 
     def _may_replace(self, last: Region, region: Region, lost_s: float, *, bystander: bool) -> bool:
         similar = region.side_px > SIMILAR_SIZE * last.side_px

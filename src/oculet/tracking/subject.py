@@ -27,12 +27,11 @@ def _face_models() -> "FaceModels":
 
 def shows_face(frame: Frame) -> bool:
     from oculet.gaze.detector import tiles
-    from oculet.gaze.face import SURE_SCORE
 
     image = to_rgb(frame.image)
     with _models_in_use:
         models = _face_models()
-        regions = models.detect(image, tiles(image.shape[1], image.shape[0]), SURE_SCORE)
+        regions = models.detect(image, tiles(image.shape[1], image.shape[0]))
         return any(models.landmarks(image, region) is not None for region in regions)
 
 

@@ -1,6 +1,6 @@
 """Time `oculet analyse`, `report` and `export` on long recordings at 200 frames a second, as whole commands.
 
-    python benchmarks/study_speed.py [--hours 1 10] [--kinds pupil gaze] [--keep FOLDER]
+    python benchmarks/study_speed.py [--hours 1 10] [--kinds pupil gaze] [--only WORD...] [--keep FOLDER]
 
 The recordings are made up, with every column that the trackers write, a blink every four seconds, three saccades a
 second and a marker every six seconds. Ten hours of gaze take about 1.5 GB of disk, and twice that of memory.
@@ -96,6 +96,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--hours", type=float, nargs="+", default=[1, 10])
     parser.add_argument("--kinds", nargs="+", choices=["pupil", "gaze"], default=["pupil", "gaze"])
+    parser.add_argument("--only", nargs="+", metavar="WORD", help="such as analyse or bids")
     parser.add_argument("--keep", type=Path, help="keep the made-up recordings here, and use them again")
     options = parser.parse_args()
     print("| Recording | Command | Wall (s) | CPU (s) | CPU per hour (s) | Peak memory (MB) | Output (MB) |")
@@ -109,6 +110,8 @@ def main():
                 # In a process of its own, since a child's peak memory starts from its parent's.
                 maker.submit(save_made_up, kind, hours, path).result()
             for name, arguments in commands(kind, folder):
+                if options.only and name.split()[-1] not in options.only:
+                    continue
                 wall_s, cpu_s, peak_mb = timed([*arguments, path, "-o", out])
                 size_mb = sum(file.stat().st_size for file in out.rglob("*") if file.is_file()) / 1e6
                 shutil.rmtree(out)

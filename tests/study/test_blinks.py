@@ -16,9 +16,9 @@ def test_blinks_are_told_from_losses_and_long_closures(pupil, rate_hz):
     assert list(losses.duration_s) == pytest.approx([0.2, 3])
 
 
-def test_a_two_frame_blink_counts_and_a_millisecond_does_not(pupil):
+def test_a_two_frame_blink_counts_and_one_frame_does_not(pupil):
     assert list(find_blinks(pupil(30, periods=[(1, 1.06, "closed")])).duration_s) == pytest.approx([2 / 30])
-    assert find_blinks(pupil(1000, periods=[(1, 1.001, "closed")])).empty
+    assert find_blinks(pupil(30, periods=[(1, 1.03, "closed")])).empty
 
 
 def test_a_flicker_within_a_blink_does_not_split_it(pupil):
@@ -34,6 +34,10 @@ def test_a_closed_frame_amid_loss_is_no_blink_and_an_unseen_end_is_marked(pupil)
 def test_a_partial_blink_has_its_completeness_and_a_constriction_is_none(pupil):
     recording = pupil(200, cover=lambda t: 0.7 * (abs(t - 2) < 0.05), diameter=lambda t: np.where(t > 6, 12, 40))
     assert list(find_blinks(recording).completeness) == pytest.approx([0.7])
+
+
+def test_a_squint_that_hovers_at_half_is_no_string_of_blinks(pupil):
+    assert find_blinks(pupil(cover=lambda t: (0.5 + 0.1 * np.sin(10 * t)) * (abs(t - 5) < 2))).empty
 
 
 def test_a_faces_blink_takes_its_completeness_from_the_lids(gaze):

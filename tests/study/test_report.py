@@ -72,7 +72,7 @@ def test_the_least_confident_frame_is_shown_with_its_fit(pupil, video, tmp_path,
     assert "confidence 0.11, frame\xa041" in page.text
     photo = page.photos[0].astype(int)
     assert np.median(photo) == pytest.approx(3 * 41, abs=1.4)
-    rows, columns = np.nonzero(photo[..., 1] - photo[..., 2] > 30)
+    rows, columns = np.nonzero(photo[..., 2] - photo[..., 1] > 30)
     # The view is 160 px wide, from (20, 0), and is drawn 256 px wide.
     assert (columns.mean(), rows.mean()) == pytest.approx((80 * 1.6, 60 * 1.6), abs=2)
 

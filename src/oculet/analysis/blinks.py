@@ -24,10 +24,11 @@ from oculet.recording import Recording
 if TYPE_CHECKING:
     import pandas as pd
 
-MIN_BLINK_S = 0.02
+MIN_BLINK_S = 0.05
 MAX_BLINK_S = 1.0
 
 _PARTIAL_COVER = 0.5
+_OPEN_COVER = 0.3
 _JOIN_OPEN_S = 0.05
 _JOIN_LOST_S = 0.2
 _OPEN_LEVEL_S = 5.0
@@ -56,19 +57,24 @@ def find_losses(recording: Recording, *, max_blink_s: float = MAX_BLINK_S) -> "p
 
 def blink_table(track: Track, min_duration_s: float = MIN_BLINK_S, max_duration_s: float = MAX_BLINK_S) -> Table:
     closure = _closure(track)
-    starts, stops = runs(shut := _shut(track, closure))
+    # Lids also drop when the eyes look down, so a face's blinks are left to the tracker, which sees both.
+    cover = np.nan_to_num(closure) if track.recording.kind == "pupil" else np.zeros(closure.size)
+    shut = track.closed | (cover >= _PARTIAL_COVER)
+    starts, stops = runs(shut)
     pause_s = track.time_s[starts[1:]] - track.until_s[stops[:-1] - 1]
     open_s = totals(track.held_s * track.ok, stops[:-1], starts[1:])
     starts, stops = joined(starts, stops, (open_s <= _JOIN_OPEN_S) & (pause_s <= _JOIN_LOST_S))
     start_s, end_s = track.time_s[starts], track.until_s[stops - 1]
 
     # A closed frame amid lost ones is the tracker guessing: the open eye must have been seen at one end at least.
-    seen = track.ok & ~shut
+    # A lid that never closed must be open at both, or a squint that hovers at half would be a string of blinks.
+    seen_s = track.held_s * (track.ok & (cover < _OPEN_COVER))
     reach_s = _JOIN_LOST_S + track.step_s
-    seen_before = totals(seen, np.searchsorted(track.time_s, start_s - reach_s), starts) > 0
-    seen_after = totals(seen, stops, np.searchsorted(track.time_s, end_s + reach_s)) > 0
+    seen_before = totals(seen_s, np.searchsorted(track.time_s, start_s - reach_s), starts) > _JOIN_OPEN_S
+    seen_after = totals(seen_s, stops, np.searchsorted(track.time_s, end_s + reach_s)) > _JOIN_OPEN_S
     duration_s = (end_s - start_s).round(9)
-    keep = (seen_before | seen_after) & (duration_s >= min_duration_s) & (duration_s <= max_duration_s)
+    seen = np.where(totals(track.closed, starts, stops) > 0, seen_before | seen_after, seen_before & seen_after)
+    keep = seen & (duration_s >= min_duration_s) & (duration_s <= max_duration_s)
     return {
         "start_s": start_s[keep],
         "end_s": end_s[keep],
@@ -100,15 +106,12 @@ def _closure(track: Track) -> Floats:
     return np.clip(1 - ratio(openness, usual), 0, 1)
 
 
-def _shut(track: Track, closure: Floats) -> Flags:
-    # Lids also drop when the eyes look down, so a face's blinks are left to the tracker, which sees both.
-    return track.closed | (closure >= _PARTIAL_COVER) if track.recording.kind == "pupil" else track.closed
-
-
 def loss_table(track: Track, blinks: Table) -> Table:
-    lost = ~track.ok & ~track.within(blinks["start_s"], blinks["end_s"])
+    blinking = track.within(blinks["start_s"], blinks["end_s"])
+    lost = ~track.ok & ~blinking
     starts, stops = _runs_of_one_status(track, lost)
-    gaps = np.flatnonzero(track.gap_after & ~covered(lost.size, starts, stops - 1))
+    spanned = covered(lost.size, starts, stops - 1) | (blinking & np.r_[blinking[1:], False])
+    gaps = np.flatnonzero(track.gap_after & ~spanned)
     start_s = np.r_[track.time_s[starts], track.until_s[gaps]]
     end_s = np.r_[track.until_s[stops - 1], track.time_s[gaps + 1]]
     cause = np.r_[track["status"][starts], np.full(gaps.size, "no_frames", dtype=object)]

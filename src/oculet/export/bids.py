@@ -16,7 +16,18 @@ from oculet.analysis.tracks import diameter_column
 from oculet.analysis.viewing import number, screen_of, section, viewing_distance_mm, with_distance
 from oculet.errors import OculetError
 from oculet.export.outputs import Exported
-from oculet.export.signals import ON_SCREEN, Grid, Side, Signal, axes_of, on_grid, regular_grid, sides_of, signals_of
+from oculet.export.signals import (
+    ON_SCREEN,
+    Grid,
+    Side,
+    Signal,
+    axes_notes,
+    axes_of,
+    on_grid,
+    regular_grid,
+    sides_of,
+    signals_of,
+)
 from oculet.files import PathLike, explaining, json_text
 from oculet.recording import Recording
 from oculet.tables.writing import FORMULA_START
@@ -81,7 +92,7 @@ def to_bids(
         with explaining("tidy", stem.parent):
             for stale in set(stem.parent.glob(f"{stem.name}_recording-eye[12]_physio*")) - set(contents):
                 stale.unlink()
-    return Exported(list(contents), notes)
+    return Exported(list(contents), notes + axes_notes(recording))
 
 
 def _stem(root: Path, subject: str, task: str, session: str | None, run: int | None) -> Path:

@@ -11,7 +11,7 @@ from oculet.analysis.markers import markers_of
 from oculet.analysis.outputs import atomic_paths
 from oculet.analysis.tracks import Table, diameter_column
 from oculet.export.outputs import Exported, file_in
-from oculet.export.signals import AS_ANGLES, ON_SCREEN, Signal, axes_of, signals_of
+from oculet.export.signals import AS_ANGLES, ON_SCREEN, Signal, axes_notes, axes_of, signals_of
 from oculet.files import PathLike, json_text
 from oculet.recording import Recording
 from oculet.version import __version__
@@ -81,7 +81,8 @@ def to_nwb(
     path = file_in(out, "recording.nwb")
     with atomic_paths([path], inputs, overwrite=overwrite) as (temporary,), pynwb.NWBHDF5IO(temporary, "w") as io:
         io.write(file)
-    return Exported([path], [] if start else ["NWB needs the session's start, so it says 1970; give it with --start"])
+    notes = [] if start else ["NWB needs the session's start, so it says 1970; give it with --start"]
+    return Exported([path], notes + axes_notes(recording))
 
 
 def _positions(recording: Recording, signal: Signal, suffix: str, first_s: float) -> list[Any]:

@@ -58,6 +58,12 @@ def axes_of(recording: Recording) -> Axes:
     return ON_SCREEN if screen_of(recording) else AS_ANGLES
 
 
+def axes_notes(recording: Recording) -> list[str]:
+    if "screen_x_px" in recording and axes_of(recording) is AS_ANGLES:
+        return ["angles were written, not screen points: those are uncalibrated, or lack their .json file"]
+    return []
+
+
 def signals_of(recording: Recording) -> list[Signal]:
     axes = axes_of(recording)
     if recording.kind == "gaze":

@@ -22,7 +22,7 @@ _SIZE_PX = 256
 _PUPILS_ACROSS = 4
 _FACE_MM = 170
 _RAY_MM = 120
-_COLOUR = (60, 230, 120)
+_COLOUR = (255, 50, 50)
 _SHIFT = 4
 
 
@@ -85,7 +85,7 @@ def _captioned(recording: Recording, row: int, image: Image) -> Markup:
         f"confidence {recording['confidence'][row]:.2f}" if status == "ok" else status.replace("_", " "),
         recording["file"][row] if "file" in recording else f"frame\N{NO-BREAK SPACE}{recording['frame'][row]}",
         *([f"{time_s:.2f}\N{NO-BREAK SPACE}s"] if np.isfinite(time_s) else []),
-        *([f"eye {recording['eye'][row]}"] if "eye" in recording else []),
+        *([f"eye\N{NO-BREAK SPACE}{recording['eye'][row]}"] if "eye" in recording else []),
     ]
     _, content = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), (cv2.IMWRITE_JPEG_QUALITY, 85))
     return picture(content.tobytes(), "image/jpeg", f"Frame {recording['frame'][row]}", ", ".join(parts))

@@ -11,7 +11,7 @@ from oculet.analysis.pictures import plot_heatmap, scanpath_figure
 from oculet.analysis.results import Figures, Results
 from oculet.analysis.series import runs, totals
 from oculet.analysis.timeline import Timeline
-from oculet.analysis.tracks import eye_rows
+from oculet.analysis.tracks import Table, eye_rows
 from oculet.analysis.viewing import screen_of, section
 from oculet.errors import OculetError
 from oculet.files import PathLike, check_output
@@ -108,22 +108,29 @@ def _traces(results: Results) -> Iterator[Markup]:
             track = results.tracks[order]
             own = recording if track.rows.size == len(recording) else recording.select(track.rows)
             marker_s = markers_of(recording).time_s
-            traces = Traces(own, track, "Time (s)", results.blinks[order], results.losses[order], marker_s)
+            traces = Traces(own, track, "Time (s)", _periods(results.blinks[order], results.losses[order]), marker_s)
         elif rows.size > 1:
             own = recording.select(rows)
             starts, stops = runs(own["status"] != "ok")
-            lost = {"start_s": starts - 0.5, "end_s": stops - 0.5}
-            traces = Traces(own, Timeline(np.arange(rows.size, dtype=np.float64)), "Image", None, lost, np.empty(0))
+            lost = {"start_s": starts - 0.5, "end_s": stops - 0.5, "kind": np.full(starts.size, "lost")}
+            traces = Traces(own, Timeline(np.arange(rows.size, dtype=np.float64)), "Image", lost, np.empty(0))
         else:
             continue
-        periods = {"The whole recording.": (traces.axis.time_s[0], traces.axis.until_s[-1])}
+        views = {"The whole recording.": (traces.axis.time_s[0], traces.axis.until_s[-1])}
         if results.timed and traces.axis.duration_s > 4 * _CLOSE_UP_S:
-            periods[f"The {_CLOSE_UP_S:g} s with the most interruptions."] = _most_interrupted(traces)
-        for caption, period in periods.items():
+            views[f"The {_CLOSE_UP_S:g} s with the most interruptions."] = _most_interrupted(traces)
+        for caption, period in views.items():
             caption = f"Eye {eye}. {caption}" if len(eyes) > 1 else caption
             yield picture(png(trace_figure(traces, *period)), "image/png", "Traces over time", caption)
     if len(eyes) > _MOST_EYES_DRAWN:
         yield tag("p", f"Only the first {_MOST_EYES_DRAWN} of {len(eyes)} eyes are drawn.", class_="note")
+
+
+def _periods(blinks: Table, losses: Table) -> Table:
+    cause = losses["cause"]
+    kinds = np.select([cause == "closed", cause == "no_frames"], ["closed", "no frames"], "lost")
+    times_s = {name: np.r_[blinks[name], losses[name]] for name in ("start_s", "end_s")}
+    return {**times_s, "kind": np.append(np.full(blinks["start_s"].size, "blink"), kinds)}
 
 
 def _most_interrupted(traces: Traces) -> tuple[float, float]:

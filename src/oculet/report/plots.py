@@ -21,7 +21,8 @@ from oculet.recording import Recording
 
 _COLUMNS = 1400
 _DPI = 140
-_RAW, _MAIN, _SECOND, _BLINK, _LOSS, _MARKER = "#a9b6c6", "#1b5fb0", "#0f8b7d", "#f0b429", "#d64545", "#7a4fb5"
+_RAW, _MAIN, _SECOND, _LOSS, _MARKER = "#a9b6c6", "#1b5fb0", "#0f8b7d", "#d64545", "#7a4fb5"
+_SHADES = {"no frames": "#8793a3", "blink": "#f0b429", "closed": "#a8652a", "lost": _LOSS}
 
 
 class Traces(NamedTuple):
@@ -30,8 +31,8 @@ class Traces(NamedTuple):
     recording: Recording
     axis: Timeline
     axis_label: str
-    blinks: Table | None
-    losses: Table
+    periods: Table
+    """`start_s`, `end_s` and `kind`: blink, closed, lost or no frames."""
     marker_s: Floats
 
 
@@ -59,10 +60,13 @@ def trace_figure(traces: Traces, start: float, end: float) -> Figure:
         axes.spines[["top", "right"]].set_visible(False)
         if label.startswith("Screen y"):
             axes.invert_yaxis()
-    for key, table, colour in (("blink", traces.blinks, _BLINK), ("lost", traces.losses, _LOSS)):
-        if table is not None:
-            _shade(stack, table["start_s"], table["end_s"], start, end, colour)
-            keys[key] = Patch(color=colour, alpha=0.35, linewidth=0)
+    for key, colour in _SHADES.items():
+        chosen = (
+            (traces.periods["kind"] == key) & (traces.periods["end_s"] >= start) & (traces.periods["start_s"] <= end)
+        )
+        if chosen.any():
+            _shade(stack, traces.periods["start_s"][chosen], traces.periods["end_s"][chosen], start, end, key)
+            keys[key] = Patch(color=colour, alpha=0.45, linewidth=0)
     if (marker_s := traces.marker_s[(traces.marker_s >= start) & (traces.marker_s <= end)]).size:
         marker_s = marker_s[np.unique(_column(marker_s, start, end), return_index=True)[1]]
         stack[0].plot(
@@ -76,7 +80,8 @@ def trace_figure(traces: Traces, start: float, end: float) -> Figure:
         keys["marker"] = Line2D([], [], color=_MARKER, marker="|", linestyle="")
     stack[-1].set(xlim=(start, end), ylim=(0, 1.05), xlabel=traces.axis_label)
     stack[-1].ticklabel_format(axis="x", useOffset=False, style="plain")
-    figure.legend(keys.values(), keys, loc="upper right", ncols=len(keys), frameon=False, borderaxespad=0.1)
+    if keys:
+        figure.legend(keys.values(), keys, loc="upper right", ncols=len(keys), frameon=False, borderaxespad=0.1)
     return figure
 
 
@@ -123,18 +128,16 @@ def _draw(axes: Axes, axis: Timeline, rows: slice, values: Floats, colour: str) 
     axes.fill_between(edges, low, high, color=colour, linewidth=0.8)
 
 
-def _shade(stack: Any, start_s: Floats, end_s: Floats, start: float, end: float, colour: str) -> None:
-    """Every period gets a pixel at least. Where those would tint the whole figure, only a strip is shaded."""
-    shown = (end_s >= start) & (start_s <= end)
-    first, last = (_column(edge[shown], start, end) for edge in (start_s, end_s))
-    shaded = covered(_COLUMNS, first, last + 1)
-    height = 1.0
-    if shaded.mean() > 0.05 + 2 * (end_s - start_s)[shown].sum() / (end - start):
-        stack, height = (stack[-1:] if colour == _BLINK else stack[:1]), 0.08
+def _shade(stack: Any, start_s: Floats, end_s: Floats, start: float, end: float, kind: str) -> None:
+    """Every period gets a pixel at least. Where those would tint the whole figure, they get a strip of their own."""
+    shaded = covered(_COLUMNS, _column(start_s, start, end), _column(end_s, start, end) + 1).repeat(2)
     place = np.linspace(start, end, _COLUMNS + 1).repeat(2)[1:-1]
+    bottom, height, alpha = 0.0, 1.0, 0.35
+    if kind == "no frames" or shaded.mean() > 0.05 + 2 * (end_s - start_s).sum() / (end - start):
+        stack, bottom, height, alpha = stack[-1:], 0.12 * list(_SHADES).index(kind), 0.12, 0.8
     for axes in stack:
-        style = {"color": colour, "alpha": 0.35 if height == 1 else 0.9, "linewidth": 0, "zorder": 0}
-        axes.fill_between(place, height * shaded.repeat(2), transform=axes.get_xaxis_transform(), **style)
+        style = {"color": _SHADES[kind], "alpha": alpha, "linewidth": 0, "zorder": 0}
+        axes.fill_between(place, bottom, bottom + height * shaded, transform=axes.get_xaxis_transform(), **style)
 
 
 def _column(at: Floats, start: float, end: float) -> Indices:

@@ -22,6 +22,9 @@ _MIN_REST_S = 0.06
 _WOBBLE_S = 0.02
 _LID_LOSS_S = 0.05
 _LID_MARGIN_S = 0.05
+_PLACE_S = 0.13
+# A saccade slows down for longer than it speeds up, so it is half way after this share of its time.
+_HALF_WAY = 0.4
 _TIMING_TRIALS = 25
 _TIMING_SAMPLES = 16
 _CHUNK_STEPS = 4096
@@ -54,16 +57,13 @@ def find_by_steps(timeline: Timeline, position_deg: Floats) -> Saccades:
     inner = edges[1:-1]
     edges = edges[np.r_[True, broken[inner] | _abrupt(timeline, sums, inner), True]]
 
-    place_deg = np.diff(sums[:, edges]) / np.diff(edges)
-    steps = np.flatnonzero(~broken[edges[1:-1]])
-    chunks = np.array_split(steps, 1 + steps.size // _CHUNK_STEPS)
-    middle_s = np.concatenate(
-        [_time_steps(timeline, time_s, position_deg, noise_deg, edges, place_deg, c) for c in chunks]
-    )
-    half_s = saccade_duration_s(np.hypot(*np.diff(place_deg)[:, steps])) / 2
-    start_s = np.maximum.accumulate(middle_s - half_s)
+    # Each step as the first sample of the rest before it, its own, and the end of the rest after it.
+    steps = np.array([edges[:-2], edges[1:-1], edges[2:]])[:, ~broken[edges[1:-1]]]
+    chunks = np.array_split(steps, 1 + steps.shape[1] // _CHUNK_STEPS, axis=1)
+    middle_s, duration_s = np.hstack([_time_steps(timeline, time_s, sums, noise_deg, *chunk) for chunk in chunks])
+    start_s = np.maximum.accumulate(middle_s - _HALF_WAY * duration_s)
     next_s = np.r_[start_s[1:], np.inf][: start_s.size]
-    end_s = np.clip(middle_s + half_s, start_s, next_s)
+    end_s = np.clip(middle_s + (1 - _HALF_WAY) * duration_s, start_s, next_s)
     return Saccades(start_s, end_s, np.minimum(end_s + _WOBBLE_S, next_s), unusable)
 
 
@@ -132,31 +132,38 @@ def _change_deg(sums: Floats, at: Indices, width: int, flight: int) -> Floats:
 def _time_steps(
     timeline: Timeline,
     time_s: Floats,
-    position_deg: Floats,
+    sums: Floats,
     noise_deg: Floats,
-    edges: Indices,
-    place_deg: Floats,
-    steps: Indices,
+    first: Indices,
+    edge: Indices,
+    last: Indices,
 ) -> Floats:
-    """When each saccade was half done: the mean of trial times, weighted by how well each explains the samples."""
-    edge = edges[steps + 1]
+    """When each saccade was half done, and how long it took.
+
+    The time is the mean of trial times, weighted by how well each explains the samples.
+    """
+    # The places are taken close by, since the gaze wanders, but short of the samples that may be in flight.
+    near, flight = timeline.count(_PLACE_S), timeline.count(_FLIGHT_S)
+    before = np.maximum(edge - flight - near, first), np.maximum(edge - flight, first + 1)
+    after = np.minimum(edge + flight, last - 1), np.minimum(edge + flight + near, last)
+    from_deg, to_deg = ((sums[:, stop] - sums[:, start]) / (stop - start) for start, stop in (before, after))
     reach_s = max(1.5 * timeline.step_s, 0.03)
     reach = timeline.count(reach_s + 0.03)
     offsets = np.unique(np.linspace(-reach, reach - 1, _TIMING_SAMPLES).round().astype(np.intp))
     samples = edge[:, None] + offsets
-    counted = (samples >= edges[steps, None]) & (samples < edges[steps + 2, None])
+    counted = (samples >= first[:, None]) & (samples < last[:, None])
     samples = np.clip(samples, 0, time_s.size - 1)
 
-    step = np.diff(place_deg)[:, steps] / noise_deg[:, edge]
+    step = (to_deg - from_deg) / noise_deg[:, edge]
     strength = np.maximum((step**2).sum(axis=0), 1e-12)
-    moved = (position_deg[:, samples] - place_deg[:, steps, None]) / noise_deg[:, edge, None]
+    moved = (sums[:, samples + 1] - sums[:, samples] - from_deg[:, :, None]) / noise_deg[:, edge, None]
     progress = np.einsum("ijk,ij->jk", moved, step) / strength[:, None]
 
     trials_s = (time_s[edge - 1] + time_s[edge])[:, None] / 2 + np.linspace(-reach_s, reach_s, _TIMING_TRIALS)
-    duration_s = saccade_duration_s(np.hypot(*np.diff(place_deg)[:, steps]))
+    duration_s = saccade_duration_s(np.hypot(*(to_deg - from_deg)))
     phase = np.clip((time_s[samples][:, None] - trials_s[:, :, None]) / duration_s[:, None, None] + 0.5, 0, 1)
     misfit = (counted[:, None] * (progress[:, None] - phase**2 * (3 - 2 * phase)) ** 2).sum(axis=2)
     # Real saccades stray from the template by some 7% of their size, however clean the data.
     misfit /= 2 * (1 / strength + 0.07**2)[:, None]
     weights = np.exp(misfit.min(axis=1, keepdims=True) - misfit)
-    return np.asarray((weights * trials_s).sum(axis=1) / weights.sum(axis=1))
+    return np.array([(weights * trials_s).sum(axis=1) / weights.sum(axis=1), duration_s])

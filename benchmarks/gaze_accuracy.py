@@ -6,9 +6,7 @@ SHARED holds score.py, data/measure/gaze and data/train. Real sets are tracked w
 """
 
 import argparse
-import csv
 import importlib.util
-import io
 import json
 import sys
 import zipfile
@@ -45,8 +43,10 @@ def load_scorer(shared):
     return module
 
 
-def track(source, model, *, stills):
-    tracker = oculet.GazeTracker(stills=stills, model=model)
+def track(source, options, *, stills):
+    tracker = oculet.GazeTracker(
+        stills=stills, model=options.model, fov_deg=options.fov, follow=not options.mesh_every_frame
+    )
     samples = list(tracker.track(oculet.read_frames(source)))
     return oculet.Recording.from_samples("gaze", samples, tracker.describe())
 
@@ -57,10 +57,10 @@ def pitch_errors_deg(sitting, recording):
     return recording["pitch_deg"] - np.degrees(angles_from_direction(dots_mm - eyes_mm)[0])
 
 
-def dots(shared, model):
+def dots(shared, options):
     score, folder = load_scorer(shared), shared / "data/measure/gaze/dots"
     sittings = score.read_sittings(folder)
-    recordings = {sitting.folder: track(sitting.folder / "images", model, stills=True) for sitting in sittings}
+    recordings = {sitting.folder: track(sitting.folder / "images", options, stills=True) for sitting in sittings}
     refused = []
 
     def predict(calibrated, frames, tested):
@@ -87,34 +87,37 @@ def dots(shared, model):
     }
 
 
-def pursuit(shared, model):
+def pursuit(shared, options):
     score, results = load_scorer(shared), {}
     for folder in sorted((shared / "data/measure/gaze/pursuit").iterdir()):
-        rows = track(folder / "video.mp4", model, stills=False).to_pandas()[["status", "yaw_deg", "pitch_deg"]]
+        rows = track(folder / "video.mp4", options, stills=False).to_pandas()[["status", "yaw_deg", "pitch_deg"]]
         results[folder.name] = score.score_pursuit(folder, rows.to_dict("records"))
     return results
 
 
 def unityeyes_crops(path):
-    """Left eyes, centred and scaled by their corners, and their true directions. The set has no head pose."""
-    crops, directions = [], []
+    """Left eyes, centred between their corners, and their true directions. The set has no head pose.
+
+    All were rendered from one distance, so they share a scale: that of the eyes least foreshortened by a turn.
+    """
+    crops = []
     size = np.array([EYE_CROP.width_px, EYE_CROP.height_px])
     with zipfile.ZipFile(path) as archive:
-        for row in csv.DictReader(io.StringIO(archive.read("labels.csv").decode())):
-            image = cv2.imdecode(np.frombuffer(archive.read(f"images/{row['file']}"), np.uint8), cv2.IMREAD_COLOR)
-            inner, outer = (np.array([float(row[f"{end}_{axis}_px"]) for axis in "xy"]) for end in ("inner", "outer"))
-            step_px = np.linalg.norm(outer - inner) / EYE_WIDTH_MM * EYE_CROP.mm_per_px / 2
-            warp = np.column_stack([np.eye(2) * step_px, (inner + outer) / 2 - (size - 0.5) * step_px])
+        labels = pd.read_csv(archive.open("labels.csv"))
+        inner, outer = (labels[[f"{end}_x_px", f"{end}_y_px"]].to_numpy() for end in ("inner", "outer"))
+        step_px = np.percentile(np.linalg.norm(outer - inner, axis=1), 75) / EYE_WIDTH_MM * EYE_CROP.mm_per_px / 2
+        for file, centre_px in zip(labels["file"], (inner + outer) / 2, strict=True):
+            image = cv2.imdecode(np.frombuffer(archive.read(f"images/{file}"), np.uint8), cv2.IMREAD_COLOR)
+            warp = np.column_stack([np.eye(2) * step_px, centre_px - (size - 0.5) * step_px])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             double = cv2.warpAffine(image, warp, size * 2, flags=flags, borderMode=cv2.BORDER_REPLICATE)
             crops.append(cv2.resize(double, size, interpolation=cv2.INTER_AREA)[..., ::-1])
-            directions.append([float(row[f"gaze_{axis}"]) for axis in "xyz"])
-    return np.array(crops, np.float32), np.array(directions)
+    return np.array(crops, np.float32), labels[["gaze_x", "gaze_y", "gaze_z"]].to_numpy()
 
 
-def unityeyes(shared, model):
+def unityeyes(shared, options):
     crops, directions = unityeyes_crops(shared / "data/measure/gaze/unityeyes.zip")
-    found = Model.load(model, "gaze").run(crops, np.zeros((len(crops), 3), np.float32))[0][:, :2]
+    found = Model.load(options.model, "gaze").run(crops, np.zeros((len(crops), 3), np.float32))[0][:, :2]
     offsets_deg = np.degrees(found.T - angles_from_direction(directions)).mean(axis=1)
     return {
         "mean_angle_deg": round(angle_between_deg(direction_from_angles(*found.T), directions).mean(), 2),
@@ -122,10 +125,10 @@ def unityeyes(shared, model):
     }
 
 
-def rendered(shared, model, sittings=600):
+def rendered(shared, options, sittings=600):
     """Single frames of held-out portraits. `offset_removed` takes off the mean error of the sitting's other shots."""
     pool = render_pool(Material(shared / "data/train"), sittings, held_out=True)
-    network = Model.load(model, "gaze")
+    network = Model.load(options.model, "gaze")
     outputs = np.array(
         [
             network.run(images.reshape(-1, *images.shape[2:]).astype(np.float32), head.reshape(-1, 3))[0]
@@ -173,11 +176,13 @@ def main():
     parser.add_argument("shared", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--model", type=Path, default=DEFAULT_MODEL)
+    parser.add_argument("--fov", type=float, metavar="DEG", help="tell the tracker this field of view")
+    parser.add_argument("--mesh-every-frame", action="store_true", help="never follow the face without the mesh")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     for name in arguments.only:
         print(name)
-        for key, value in parts[name](arguments.shared, arguments.model).items():
+        for key, value in parts[name](arguments.shared, arguments).items():
             print(f"  {key}: {json.dumps(value)}", flush=True)
 
 

@@ -26,8 +26,11 @@ class EyeLook:
     lid_shadow: float
     lid_shadow_mm: float
     corner_shadow: float
+    inner_shadow: float  # how much darker the sclera is towards the nose than towards the temple
     lashes: Array  # (lash, [place along the lid, length in mm, elevation in rad, sideways lean])
     lash_opacity: float
+    fringe: Array  # RGB share of light that the lashes take away as a soft band along the lid
+    fringe_mm: float
     glints: Array  # (glint, [direction x, y, z in head axes, half width, half height in mm, brightness])
 
 
@@ -37,6 +40,7 @@ class Eye:
 
     centre_mm: Array
     curves: Array  # the portrait's lids
+    shading: Array  # RGB factors from the portrait's sclera: rows from lid to lid, columns at COLUMNS_MM
     habit: LidHabit
     look: EyeLook
 
@@ -92,17 +96,33 @@ def paint_eye(eye: Eye, texture: Array, patch: EyePatch, state: EyeState) -> tup
     skin = cv2.cvtColor(skin, cv2.COLOR_RGBA2RGB).astype(np.float32)
     skin = mix(skin, tinted(1 - 0.2 * (x / 13) ** 2, look.lid_colour), fresh * look.fresh_lid)
 
-    # Past the eyeball's edge the portrait's own corner of the eye stays.
-    outward = float(np.sign(eye.centre_mm[0]))
-    opening = (
-        ramp(np.maximum(above, below), 0.25, -0.3) * ramp(x * outward, -12.3, -10.3) * ramp(-above - below, 0, 0.8)
-    )
-    picture = mix(skin, _eyeball(look, patch, lids, gaze_axes(state), -above), opening)
+    gap = np.maximum(-above - below, 1e-3)
+    opening = ramp(np.maximum(above, below), 0.25, -0.3) * ramp(gap, 0, 0.8)
+    row = above / gap * (1 - len(eye.shading))
+    shading = cv2.remap(eye.shading, x * 2 + 48, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    picture = mix(skin, _eyeball(eye, patch, lids, gaze_axes(state), -above) * shading, opening)
     shade = _lashes(eye, patch, lids) * (-look.lash_opacity / 255) + 1
-    return picture * cv2.merge([shade] * 3) * patch.light, lids
+    picture *= cv2.merge([shade] * 3) * (1 - tinted(_fringe(eye, patch, lids, x, above), look.fringe))
+    if state.smear_mm:
+        picture = cv2.GaussianBlur(picture, (1, 0), 1, sigmaY=state.smear_mm * patch.px_per_mm)
+    return picture * patch.light, lids
 
 
-def _eyeball(look: EyeLook, patch: EyePatch, lids: Lids, axes: Array, under_lid_mm: Array) -> Array:
+def _fringe(eye: Eye, patch: EyePatch, lids: Lids, x_mm: Array, above_mm: Array) -> Array:
+    """At a webcam's resolution lashes merge into a band, which hangs lower as the lid turns down."""
+    outward, look = float(np.sign(eye.centre_mm[0])), eye.look
+    length_mm, elevation = look.lashes[:, 1:3].mean(axis=0).tolist()
+    turned_rad = max(float(lids.unfolded.max()), 0) / 10
+    droop = turned_rad - elevation - 0.15 - float(patch.towards_camera[1])
+    hang_mm = max(0.3, 0.9 * length_mm * float(np.sin(droop)))
+    along = ramp(COLUMNS_MM * outward, -14, -3) * ramp(COLUMNS_MM * outward, 13 + look.fringe_mm, 10)
+    band: Array = ramp(above_mm, look.fringe_mm + turned_rad, 0.2) * ramp(above_mm, -hang_mm - 0.7, -0.4 * hang_mm)
+    band *= along[columns_of(x_mm)] * min(1 + turned_rad, 0.8 / float(look.fringe.max()))
+    return band
+
+
+def _eyeball(eye: Eye, patch: EyePatch, lids: Lids, axes: Array, under_lid_mm: Array) -> Array:
+    look = eye.look
     # The iris is a flat disc. The cornea's refraction lifts it to about the plane of its own rim.
     start_x, start_y, slope_x, slope_y = cv2.split(patch.rays)
     gaze_x, gaze_y, gaze_z = axes[2].tolist()
@@ -112,7 +132,7 @@ def _eyeball(look: EyeLook, patch: EyePatch, lids: Lids, axes: Array, under_lid_
     through_cornea = cv2.transform(patch.ball_mm, axes[2:]) > look.iris_depth_mm
     place = cv2.copyTo(on_disc, through_cornea.view(np.uint8), cv2.transform(patch.ball_mm, axes[:2]))
     place = place * (_BALL_PX / 2 / EYEBALL_RADIUS_MM) + (_BALL_PX - 1) / 2
-    colour = cv2.remap(look.ball, place, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    colour = cv2.remap(look.ball, place, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     # A ray that slips under a lid meets the lid's wet edge first.
     ball_x, ball_y = patch.ball_mm[..., 0], patch.ball_mm[..., 1]
@@ -122,6 +142,7 @@ def _eyeball(look: EyeLook, patch: EyePatch, lids: Lids, axes: Array, under_lid_
 
     shade = 1 - look.lid_shadow * ramp(under_lid_mm, look.lid_shadow_mm, 0)
     shade *= 1 - look.corner_shadow * ramp(np.abs(patch.x_mm), 4, 13)
+    shade *= 1 + look.inner_shadow * float(np.sign(eye.centre_mm[0])) / 12 * patch.x_mm
     shine = np.zeros_like(shade)
     cornea = axes[2] * (look.iris_depth_mm - 5.1)
     for *direction, half_width, half_height, brightness in look.glints.tolist():

@@ -10,7 +10,7 @@ from oculet.synthetic.heads.sheet import Array, ramp, smooth_noise, tinted
 
 _HALF_MM = np.array([80.0, 36.0])
 _PX_PER_MM = 2.0
-_COATINGS = ((0.1, 0.3, 1), (0.2, 0.4, 1), (0.4, 0.35, 1), (0.3, 1, 0.5), (0.8, 0.4, 1), (0.5, 0.8, 1), (1, 1, 1))
+_COATINGS = ((0.2, 0.35, 1), (0.35, 0.5, 1), (0.4, 0.35, 1), (0.3, 1, 0.5), (0.8, 0.4, 1), (0.5, 0.8, 1), (1, 1, 1))
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Glasses:
     centre_mm: Array
     half_width_mm: float
     colour: Array
+    sheen: float  # grey levels of reflection along the upper edges of the frame
     magnification: float
     transmission: float
 
@@ -36,7 +37,7 @@ class GlassesLayer:
 
     def over(self, picture: Array) -> Array:
         """Put them on a float32 picture of the same window."""
-        bent = cv2.remap(picture, self.source, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        bent: Array = cv2.remap(picture, self.source, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         # Light adds linearly, so glare flattens whatever is darker than itself.
         bent *= self.keep
         return cv2.sqrt(bent * bent + self.add * self.add)
@@ -68,6 +69,7 @@ def random_glasses(random: np.random.Generator) -> Glasses:
         centre_mm=np.array([random.normal(0, 1), random.uniform(0, 9), -random.uniform(23, 31)]),
         half_width_mm=float(lens[:, 0].max()),
         colour=colour,
+        sheen=random.uniform(0, 160) * random.random(),
         magnification=float(np.clip(random.normal(0.94, 0.05), 0.82, 1.08)),
         transmission=random.uniform(0.78, 1),
     )
@@ -77,14 +79,15 @@ def _random_glare(random: np.random.Generator, shape: tuple[int, int]) -> Array:
     glare = np.full((*shape, 3), random.uniform(0, 60) * random.random(), np.float32)
     coating = np.array(_COATINGS[random.integers(len(_COATINGS))]) * random.uniform(0.85, 1.15, 3)
     for _ in range(random.choice([0, 0, 1, 1, 2, 3])):
-        size = random.uniform((8, 6), (40, 28)) if random.random() < 0.6 else random.uniform(1.5, 9, 2)
-        centre = random.normal(0, (10, 8)) + _HALF_MM
-        box = cv2.boxPoints(((centre * _PX_PER_MM).tolist(), (size * _PX_PER_MM).tolist(), random.normal(0, 12)))
-        patch = np.zeros(shape, np.float32)
+        screen = random.random() < 0.65
+        size = random.uniform(8, 42) * random.uniform((1, 0.5), (1, 0.8)) if screen else random.uniform(1.5, 9, 2)
+        centre = random.normal((0, 2), (9, 7)) + _HALF_MM
+        box = cv2.boxPoints(((centre * _PX_PER_MM).tolist(), (size * _PX_PER_MM).tolist(), random.normal(0, 7)))
+        patch: Array = np.zeros(shape, np.float32)
         cv2.fillConvexPoly(patch, box.astype(np.int32), (1,))
-        patch = cv2.GaussianBlur(patch, (0, 0), random.uniform(0.7, 3))
-        patch *= ramp(smooth_noise(random, shape, int(random.integers(6, 30))), -random.uniform(1.5, 8), 1)
-        glare += tinted(patch, coating * random.uniform(30, 140 if coating.min() > 0.8 and size[0] > 9 else 240))
+        patch = cv2.GaussianBlur(patch, (0, 0), random.uniform(0.6, 2.2))
+        patch *= ramp(smooth_noise(random, shape, int(random.integers(6, 40))), -random.uniform(1.2, 6), 1)
+        glare += tinted(patch, coating * random.uniform(30, 140 if coating.min() > 0.8 and screen else 240))
     return glare
 
 
@@ -107,14 +110,15 @@ def see_glasses(
     frame, glass = (np.ascontiguousarray(mask) for mask in cv2.split(cv2.warpPerspective(masks, to_window, size)))
     side = float(np.sign(towards_camera[0]))
     arm = project(np.array([[side * glasses.half_width_mm, -6, 0], [side * 78, -4, 85]]) + glasses.centre_mm)
-    cv2.line(frame, *arm.astype(int).tolist(), (1,), max(1, round(2.5 * px_per_mm)))
+    cv2.polylines(frame, [arm.astype(np.int32)], False, (1,), max(1, round(2.5 * px_per_mm)))
 
     x, y = np.meshgrid(np.arange(size[0], dtype=np.float32), np.arange(size[1], dtype=np.float32))
     middle, *centres = project(np.array([[0, 0, 0], [32, -3, 0], [-32, -3, 0]]) + glasses.centre_mm).tolist()
     first = x > middle[0]
     bend = (glass > 0.5) * np.float32(1 / glasses.magnification - 1)
     source = [
-        axis + bend * (axis - np.where(first, *np.float32([c[i] for c in centres]))) for i, axis in enumerate((x, y))
+        axis + bend * (axis - np.where(first, centres[0][i], centres[1][i]).astype(np.float32))
+        for i, axis in enumerate((x, y))
     ]
 
     glares = []
@@ -125,4 +129,5 @@ def see_glasses(
     clear = glass * (1 - frame)
     keep = (1 - frame) - clear * (1 - glasses.transmission)
     add = np.where(first[..., None], *glares) * clear[..., None] + tinted(frame, glasses.colour)
+    add += (np.maximum(frame - np.roll(frame, 1, axis=0), 0) * frame * glasses.sheen)[..., None]
     return GlassesLayer(cv2.merge(source), cv2.merge([keep] * 3), add)

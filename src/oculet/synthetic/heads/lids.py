@@ -26,6 +26,7 @@ class LidHabit:
     corner_gain: float = 0.08
     sideways_gain: float = 0.07
     crease_mm: float = 3.5
+    blink_rise: float = 0.15  # the lower lid's share of a blink
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class EyeState:
     blink: float = 0.0  # 0 open, 1 shut
     droop_mm: float = 0.0
     squint_mm: float = 0.0
+    smear_mm: float = 0.0  # motion blur from fast lids
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def place_lids(curves: Array, habit: LidHabit, state: EyeState) -> Lids:
     bulge = np.exp(-(((COLUMNS_MM + 11 * float(np.sin(state.yaw_rad))) / 7) ** 2)) - np.exp(-((COLUMNS_MM / 7) ** 2))
     bulge *= arch * habit.sideways_gain * 7
     down_mm = -_LID_RADIUS_MM * float(np.sin(state.pitch_rad))
-    corners = habit.corner_drop_mm * (1 - arch) + habit.corner_gain * down_mm * (1 - arch) * (1 + 0.4 * along)
+    corners = (habit.corner_drop_mm + habit.corner_gain * (down_mm + 10 * state.blink) * (1 + 0.4 * along)) * (1 - arch)
     both = (corners - habit.slant * outward * COLUMNS_MM) * ramp(np.abs(COLUMNS_MM), 22, 15)
 
     built = both + arch * (habit.upper_drop_mm + habit.inner_fold_mm * np.maximum(-along, 0))
@@ -86,8 +88,8 @@ def place_lids(curves: Array, habit: LidHabit, state: EyeState) -> Lids:
     gap = lower + lower_shift - upper - built - unfolded
     unfolded -= np.maximum(arch * _NARROWEST_OPEN_MM - gap, 0)
     gap = np.maximum(gap, arch * _NARROWEST_OPEN_MM)
-    unfolded += 0.9 * state.blink * gap
-    lower_shift -= 0.1 * state.blink * gap
+    unfolded += (1 - habit.blink_rise) * state.blink * gap
+    lower_shift -= habit.blink_rise * state.blink * gap
     return Lids(
         upper=upper + built + unfolded,
         lower=lower + lower_shift,

@@ -43,6 +43,19 @@ def random_light(random: np.random.Generator, depth_mm: Array, kind: str) -> Arr
     return encoded
 
 
+def dark_sockets(random: np.random.Generator) -> Array:
+    """An RGB map of the darkness around the eyes: pigment, or the shadow of brows and glasses."""
+    x, y = grid_mm(1 / _MM_PER_PX)
+    across, down = (
+        (np.abs(x) - random.uniform(24, 33)) / random.uniform(17, 28),
+        (y - random.uniform(-4, 3)) / random.uniform(10, 17),
+    )
+    darkness = ramp(np.hypot(across, down), 1.25, random.uniform(0.3, 0.9)) * (
+        random.uniform(0, 0.75) * random.random() ** 1.3
+    )
+    return 1 - tinted(darkness, np.array([1, 0.97, 0.93]))
+
+
 def _unshadowed(depth_mm: Array, towards_lamp: Array, softness_mm: float) -> Array:
     blocked = np.full_like(depth_mm, -np.inf)
     for step in _SHADOW_STEPS_MM:

@@ -150,7 +150,7 @@ class Material:
 def _silhouette(bgr: Array, points_mm: Array) -> Array:
     """Opacity: the face, and whatever else is darker or more colourful than the pale backdrop and shirt."""
     _, saturation, value = cv2.split(cv2.cvtColor(bgr, cv2.COLOR_BGR2HSV))
-    inside = ((value < 130) | (saturation > 45)).astype(np.uint8) * 255
+    inside: Array = ((value < 130) | (saturation > 45)).astype(np.uint8) * 255
     outline = (points_mm[list(_FACE_OUTLINE)] - (LEFT_MM, TOP_MM)) * TEXTURE_PX_PER_MM
     cv2.fillPoly(inside, [outline.astype(np.int32)], (255,))
     inside = cv2.erode(cv2.medianBlur(inside, 9), np.ones((5, 5), np.uint8))

@@ -105,7 +105,7 @@ class SimulatedParticipant:
         Angles are as in a gaze recording, and zero when facing the screen's plane. The eyes stay on their target.
         """
         position_mm = self.camera_pose.to_camera_axes(self._rest_mm + np.array([x_mm, y_mm, z_mm]))
-        turn = head_rotation(*np.radians([pitch_deg, yaw_deg, -roll_deg]))
+        turn = head_rotation(*np.radians([pitch_deg, yaw_deg, roll_deg]))
         rotation = self.camera_pose.rotation.T @ camera_rotation(0, 0, 0) @ turn
         if not (position_mm[2] >= _NEAREST_MM and position_mm @ rotation[:, 2] > 0.4 * np.linalg.norm(position_mm)):
             raise OculetError(f"the head must be at least {_NEAREST_MM:g} mm in front of the camera, and face it")

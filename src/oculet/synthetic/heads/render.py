@@ -26,8 +26,8 @@ Window = tuple[slice, slice]
 
 
 def head_rotation(pitch_rad: float, yaw_rad: float, roll_rad: float = 0.0) -> Array:
-    """From head axes to camera axes. Pitch grows upward, yaw to the subject's right, roll clockwise in the image."""
-    turns = ((0.0, yaw_rad, 0.0), (-pitch_rad, 0.0, 0.0), (0.0, 0.0, roll_rad))
+    """From head axes to camera axes. Pitch grows upward, yaw to the subject's right, roll to their right shoulder."""
+    turns = ((0.0, yaw_rad, 0.0), (-pitch_rad, 0.0, 0.0), (0.0, 0.0, -roll_rad))
     rotation: Array = np.linalg.multi_dot([cv2.Rodrigues(np.array(turn))[0] for turn in turns])
     return rotation
 
@@ -52,7 +52,7 @@ class View:
             self._still[window] = self._draw_head(window, backdrop[window])
         windows = [self._window(_EYE_BOUNDS_MM + eye.centre_mm) for eye in head.eyes]
         self._patches = [
-            (window, self._eye_patch(eye, window), self._feather(window)) if window else None
+            (window, patch := self._eye_patch(eye, window), self._feather(window, eye, patch)) if window else None
             for eye, window in zip(head.eyes, windows, strict=True)
         ]
         self._glasses = None
@@ -117,7 +117,8 @@ class View:
         x, y, z = (axes[0][None, :] * a + (axes[1][:, None] * b + c) for a, b, c in self.rotation.T.tolist())
         origin_x, origin_y, origin_z = self._origin_mm.tolist()
         slope_x, slope_y = x / z, y / z
-        return cv2.merge([origin_x - slope_x * origin_z, origin_y - slope_y * origin_z, slope_x, slope_y])
+        rays: Array = cv2.merge([origin_x - slope_x * origin_z, origin_y - slope_y * origin_z, slope_x, slope_y])
+        return rays
 
     def _skin_hits(
         self, window: Window, step_mm: float, planes_mm: Array, size: tuple[int, int]
@@ -166,7 +167,12 @@ class View:
             px_per_mm=self._px_per_mm * zoom,
         )
 
-    def _feather(self, window: Window) -> Array:
+    def _feather(self, window: Window, eye: Eye, patch: EyePatch) -> Array:
+        """Where a patch replaces the head's picture: not at its edges, nor where rays pass the side of the face."""
         rows, columns = (np.arange(span.stop - span.start, dtype=np.float32) for span in window)
         edge = np.minimum(np.minimum(rows, rows[::-1])[:, None], np.minimum(columns, columns[::-1]))
-        return ramp(edge, 0, 2.5 * self._px_per_mm)
+        depth_mm = sample(
+            self.head.depth_mm, patch.x_mm + float(eye.centre_mm[0]), patch.y_mm + float(eye.centre_mm[1])
+        )
+        feather: Array = ramp(edge, 0, 2.5 * self._px_per_mm) * ramp(cv2.resize(depth_mm, edge.shape[::-1]), 20, 12)
+        return feather

@@ -52,10 +52,10 @@ class Shot:
 
 def render_sitting(material: Material, names: Sequence[str], random: np.random.Generator) -> Iterator[Shot]:
     """POSES x SHOTS_PER_POSE shots of a person made from one of the named portraits."""
-    face = material.face(names[random.integers(len(names))], random)
+    face = material.face(names[int(random.integers(len(names)))], random)
     face = face.mirrored() if random.random() < 0.5 else face
-    glasses, dim, light = random.random() < 0.45, random.random() < 0.15, LIGHTS[random.integers(len(LIGHTS))]
-    head, webcam = random_head(random, face, glasses=glasses, light=light), random_webcam(random, dim=dim)
+    glasses, dim, light = random.random() < 0.5, random.random() < 0.15, LIGHTS[random.integers(len(LIGHTS))]
+    head, webcam = random_head(random, face, glasses=glasses, light=light), random_webcam(random, face.skin, dim=dim)
     eye_width_px = random.uniform(15, 80 if random.random() < 0.12 else 45)
     distance_mm = random.uniform(300, 900)
     width, height = (_FRAME_MM * eye_width_px / EYE_WIDTH_MM).astype(int).tolist()
@@ -64,11 +64,11 @@ def render_sitting(material: Material, names: Sequence[str], random: np.random.G
     backdrop = cv2.convertScaleAbs(smooth_noise(random, (height, width, 3), 5), alpha=25, beta=random.uniform(40, 220))
     lightness = float(cv2.cvtColor(face.skin[None, None] / 255, cv2.COLOR_RGB2Lab)[0, 0, 0])
 
-    pose = random.normal(0, np.radians([13, 11, 5]))
+    pose = random.normal(0, np.radians([11, 10, 5]))
     if random.random() < 0.2:
-        pose[1] = np.radians(random.uniform(-40, 40))
+        pose[:2] = np.radians(random.uniform((-25, -40), (25, 40)))
     for _ in range(POSES):
-        pose = np.clip(pose + random.normal(0, np.radians([5, 6, 2])), np.radians(-40), np.radians(40))
+        pose = np.clip(pose + random.normal(0, np.radians([7, 8, 3])), np.radians(-40), np.radians(40))
         rotation = head_rotation(*pose)
         position = np.array([*random.normal(0, 4, 2), distance_mm + 10]) - rotation @ _FACE_CENTRE_MM
         view = View(head, camera, rotation, position, backdrop)
@@ -79,9 +79,14 @@ def render_sitting(material: Material, names: Sequence[str], random: np.random.G
         droop_mm, squint_mm = random.normal(0, 0.25), random.exponential(0.25) - 0.2
         for _ in range(SHOTS_PER_POSE):
             target, states = _random_look(random, view)
-            blink = 0.0 if random.random() < 0.9 else min(random.uniform(0.1, 1.25), 1)
-            droop, squint = droop_mm + random.normal(0, 0.3), squint_mm + random.normal(0, 0.15)
-            picture = view.draw([replace(state, blink=blink, droop_mm=droop, squint_mm=squint) for state in states])
+            blink = 0.0 if random.random() < 0.88 else min(random.uniform(0.1, 1.2), 1)
+            lids = {
+                "blink": blink,
+                "droop_mm": droop_mm + random.normal(0, 0.35),
+                "squint_mm": squint_mm + random.normal(0, 0.2),
+                "smear_mm": random.uniform(0.2, 1.3) if blink > 0.4 and random.random() < 0.5 else 0.0,
+            }
+            picture = view.draw([replace(state, **lids) for state in states])
             covered = tuple(bool(random.random() < 0.012) for _ in states)
             for eye, hide in zip(head.eyes, covered, strict=True):
                 if hide:
@@ -96,7 +101,7 @@ def render_sitting(material: Material, names: Sequence[str], random: np.random.G
 def _random_look(random: np.random.Generator, view: View) -> tuple[Array, list[EyeState]]:
     """A target that the eyes can reach, more often below the camera than above it, as screens are."""
     while True:
-        angles = np.radians(random.normal((-7, 0), (15, 18)))
+        angles = np.radians(random.normal((-8, 0), (14, 16)))
         target = view.position_mm + direction_from_angles(*angles) * view.position_mm[2] * random.uniform(0.9, 1.2)
         states = view.looking_at(target)
         if all(
@@ -121,4 +126,11 @@ def _cover(image: Array, centre_px: Array, eye_width_px: float, face: Face, rand
             int
         )
         for share, shade in ((1.1, random.uniform(0.5, 0.9)), (0.85, 0.92), (0.5, 1)):
-            cv2.line(image, *ends.tolist(), (colour * shade).tolist(), max(1, round(finger_px * share)), cv2.LINE_AA)
+            cv2.polylines(
+                image,
+                [ends.astype(np.int32)],
+                False,
+                (colour * shade).tolist(),
+                max(1, round(finger_px * share)),
+                cv2.LINE_AA,
+            )

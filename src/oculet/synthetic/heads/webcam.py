@@ -45,17 +45,18 @@ class Webcam:
         return image
 
 
-def random_webcam(random: np.random.Generator, *, dim: bool) -> Webcam:
-    """A camera from sharp to soft; in dim light it is darker and noisier."""
+def random_webcam(random: np.random.Generator, skin: Array, *, dim: bool) -> Webcam:
+    """A camera from sharp to soft; it exposes partly for the skin, and in dim light is darker and noisier."""
     exposure = random.uniform(0.3, 0.6) if dim else random.uniform(0.65, 1.25)
+    exposure *= (170 / float(skin[0])) ** 0.5
     return Webcam(
         blur_px=random.uniform(0.3, 0.95),
         gains=tuple(exposure * np.exp(random.normal(0, 0.07) * np.array([1, 0, -1]) + random.normal(0, 0.02, 3))),
-        veil=random.uniform(-0.12, 0.4) * random.random() * exposure,
+        veil=random.uniform(-0.09, 0.4) * random.random() * exposure,
         gamma=float(np.exp(random.normal(0, 0.15))),
-        noise=random.uniform(0.7, 4) if dim else random.uniform(0.2, 3),
+        noise=random.uniform(0.5, 3) if dim else random.uniform(0.2, 2.6),
         sharpening=random.uniform(0, 1.2) * (random.random() < 0.6),
-        jpeg_quality=int(random.integers(45, 96)),
+        jpeg_quality=int(random.integers(60, 98)),
     )
 
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from oculet.synthetic.heads.sheet import Array
+from oculet.gaze.normalise import CropSpec
+from oculet.synthetic.heads.sheet import Array, smooth_noise
+from oculet.training.gaze.network import GREY_FROM_RGB
 from oculet.training.gaze.pool import Pool
 
 GROUP = 4
-_SHUT_BLINK, _OPEN_BLINK = 0.55, 0.3
+_SHUT_BLINK, _OPEN_BLINK = 0.5, 0.25
 
 
 class Batch(NamedTuple):
@@ -23,7 +25,7 @@ class Batch(NamedTuple):
     hidden: Array
 
 
-def draw_batch(pool: Pool, groups: int, random: np.random.Generator) -> Batch:
+def draw_batch(pool: Pool, spec: CropSpec, groups: int, random: np.random.Generator) -> Batch:
     """What differs between people and rooms is varied by group; what differs between frames, by shot."""
     sittings, shots, crops = pool.blink.shape
     chosen = (
@@ -33,7 +35,7 @@ def draw_batch(pool: Pool, groups: int, random: np.random.Generator) -> Batch:
     )
     roll_rad = _vary(random, groups, 0.04, 0.012)
     off_eye = random.random((groups, GROUP)) < 0.012
-    images = _relight(_move(pool.images[chosen], roll_rad, off_eye, random), random)
+    images = _relight(_move(pool.images[chosen], spec, roll_rad, off_eye, random), random)
 
     head = pool.head[chosen]
     head[..., :2] = _rolled(head[..., :2], roll_rad) + np.stack([_vary(random, groups, 0.07, 0.02) for _ in "py"], -1)
@@ -56,45 +58,47 @@ def _rolled(angles_rad: Array, roll_rad: Array) -> Array:
     return np.stack([np.arcsin(up), np.arctan2(left, forward)], axis=-1)
 
 
-def _move(images: Array, roll_rad: Array, off_eye: Array, random: np.random.Generator) -> Array:
-    """Shift, scale and turn as the mesh's errors on real faces do; `off_eye` crops show only the skin nearby."""
-    groups, _, height, width, _ = images.shape
-    scale = np.exp(_vary(random, groups, 0.06, 0.012) + 0.02)
-    aspect = np.exp(_vary(random, groups, 0.03, 0))
-    cos, sin = scale * np.cos(roll_rad), scale * np.sin(roll_rad)
-    linear = np.stack([cos, -sin * aspect, sin, cos * aspect], axis=-1).reshape(groups, GROUP, 2, 2)
-    shift = np.stack([_vary(random, groups, 1.2, 0.7) for _ in "xy"], axis=-1)
-    linear[off_eye] *= 2
-    shift[off_eye, 1] = random.choice([-1, 1], off_eye.sum()) * height * random.uniform(0.9, 1.3, off_eye.sum())
-    middle = np.array([width - 1, height - 1]) / 2
-    warps = np.concatenate([linear, (middle - linear @ middle + shift)[..., None]], axis=-1)
-    moved = np.empty_like(images)
-    for index in np.ndindex(groups, GROUP):
-        border = cv2.BORDER_CONSTANT if off_eye[index] and random.random() < 0.3 else cv2.BORDER_REPLICATE
-        cv2.warpAffine(images[index], warps[index], (width, height), moved[index], borderMode=border)
+def _move(images: Array, spec: CropSpec, roll_rad: Array, off_eye: Array, random: np.random.Generator) -> Array:
+    """Cut grey crops, shifted, scaled and turned as the mesh's errors do. `off_eye` ones show only skin nearby."""
+    groups, size = len(images), np.array([spec.width_px, spec.height_px])
+    scale = np.exp(_vary(random, groups, 0.06, 0.012))
+    aspect = np.exp(_vary(random, groups, 0.025, 0))
+    cos, sin = np.cos(roll_rad) / scale, np.sin(roll_rad) / scale
+    linear = np.stack([cos, sin, -sin * aspect, cos * aspect], axis=-1).reshape(groups, GROUP, 2, 2)
+    shift_mm: Array = np.stack([_vary(random, groups, 1.0, 0.35) for _ in "xy"], axis=-1)
+    # Behind glasses the mesh can miss an eye by a centimetre, mostly up or down.
+    astray = random.random((groups, 1, 1)) < 0.25
+    shift_mm += astray * np.stack([_vary(random, groups, 1.8, 0.6), _vary(random, groups, 3.2, 1)], axis=-1)
+    shift = shift_mm / spec.mm_per_px
+    linear[off_eye] /= 2
+    shift[off_eye, 1] = (
+        random.choice([-1, 1], off_eye.sum()) * spec.height_px * random.uniform(0.45, 0.6, off_eye.sum())
+    )
+    middle = (np.array(images.shape[3:1:-1]) - 1) / 2
+    warps = np.concatenate([linear, (middle + shift - linear @ ((size - 1) / 2))[..., None]], axis=-1)
+    moved = np.empty((groups, GROUP, spec.height_px, spec.width_px), np.uint8)
+    for group in range(groups):
+        # Cameras differ in colour, and some have none.
+        mixing = np.array(GREY_FROM_RGB) + random.normal(0, 0.25) * np.array([1, -0.7, -0.3])
+        for shot, image in enumerate(images[group]):
+            grey = cv2.transform(image, mixing[None]) if spec.colour else image
+            border = cv2.BORDER_CONSTANT if off_eye[group, shot] and random.random() < 0.3 else cv2.BORDER_REPLICATE
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            cv2.warpAffine(grey, warps[group, shot], size.tolist(), moved[group, shot], flags, border)
     return moved
 
 
 def _relight(images: Array, random: np.random.Generator) -> Array:
-    """Other tone curves and colour rendering, down to none, and uneven light across the crop."""
-    groups, _, height, width, channels = images.shape
+    """Other tone curves, uneven light, and the blotches that video compression leaves."""
+    groups, _, height, width = images.shape
     lit = np.empty(images.shape, np.float32)
-    levels = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
-    for group in range(groups):
-        strip = images[group].reshape(-1, width, channels)
-        if channels == 3:
-            saturation = 0 if random.random() < 0.08 else random.uniform(0.5, 1.5)
-            mixing = saturation * (np.eye(3) + random.normal(0, 0.04, (3, 3))) + (1 - saturation) * np.array(
-                [0.3, 0.59, 0.11]
-            )
-            strip = cv2.transform(strip, mixing)
+    levels = np.linspace(0, 1, 256, dtype=np.float32)
+    for group, strip in enumerate(images.reshape(groups, -1, width)):
         gamma = random.normal(0, 0.22)
-        curve = levels ** np.float32(np.exp(gamma)) * np.float32(255 * np.exp(gamma + random.normal(-0.1, 0.25)))
-        field = cv2.resize(
-            random.normal(1, random.uniform(0, 0.16), (3, 4)).astype(np.float32),
-            (width, height),
-            interpolation=cv2.INTER_CUBIC,
-        )
-        toned = cv2.LUT(strip, np.minimum(curve, 255)).reshape(images.shape[1:])
-        np.multiply(toned, np.repeat(field[..., None], channels, axis=2), out=lit[group])
-    return lit
+        curve = levels ** float(np.exp(gamma)) * float(255 * np.exp(gamma + random.normal(-0.15, 0.3)))
+        toned: Array = cv2.LUT(strip, np.minimum(curve, 255))
+        if random.random() < 0.4:
+            toned += smooth_noise(random, strip.shape, GROUP * int(random.integers(6, 18))) * random.uniform(0, 2.2)
+        field = 1 + smooth_noise(random, (height, width), int(random.integers(3, 9))) * random.uniform(0, 0.14)
+        np.multiply(toned.reshape(GROUP, height, width), field, out=lit[group])
+    return np.maximum(lit, 0, out=lit)[..., None]

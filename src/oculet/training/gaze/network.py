@@ -9,7 +9,39 @@ OUTPUTS = ("pitch_rad", "yaw_rad", "pitch_sigma_rad", "yaw_sigma_rad", "closed",
 CHANNELS = (16, 32, 32, 64, 64, 96)
 _STRIDES = (2, 2, 1, 2, 1, 2)
 _FEATURES = 128
-_FLATTEST_CROP = 3.0  # grey levels; flatter crops are not stretched into noise
+# Lens coatings reflect mostly blue and green, and blue is a webcam's noisiest channel.
+GREY_FROM_RGB = (0.7, 0.3, 0.0)
+_SURROUND_MM = 5.0
+_FLATTEST = 0.015  # in log brightness; flatter places are not stretched into noise
+
+
+class LocalContrast(nn.Module):
+    """Two planes from a crop: its log brightness standardised as a whole, and against each pixel's surround.
+
+    The second shows an eye in a dark socket, or under glare, as clearly as a well lit one.
+    """
+
+    down: torch.Tensor
+    across: torch.Tensor
+
+    def __init__(self, spec: CropSpec) -> None:
+        super().__init__()
+        for name, size in (("down", spec.height_px), ("across", spec.width_px)):
+            places = torch.arange(size) * (spec.mm_per_px / _SURROUND_MM)
+            weights = (-0.5 * (places[:, None] - places) ** 2).clamp(min=-30).softmax(dim=1)
+            self.register_buffer(name, weights if name == "down" else weights.T.contiguous(), persistent=False)
+
+    def forward(self, crops: torch.Tensor) -> torch.Tensor:
+        grey = crops[..., 0]
+        if crops.shape[3] == 3:
+            grey = (crops.new_tensor([GREY_FROM_RGB]) @ crops.reshape(-1, 3).T).view(
+                -1, len(self.down), len(self.across)
+            )
+        bright = (grey + 16).log()
+        detail = bright - self.down @ bright @ self.across
+        energy = self.down @ (detail * detail) @ self.across
+        local = detail / (energy + (0.2 * energy.mean(dim=(1, 2), keepdim=True) + _FLATTEST**2)).sqrt()
+        return torch.cat([nn.functional.instance_norm(bright[:, None], eps=_FLATTEST**2), local[:, None]], dim=1)
 
 
 class EyeNetwork(nn.Module):
@@ -17,8 +49,9 @@ class EyeNetwork(nn.Module):
 
     def __init__(self, spec: CropSpec, channels: tuple[int, ...] = CHANNELS) -> None:
         super().__init__()
+        self.spec, self.contrast = spec, LocalContrast(spec)
         layers: list[nn.Module] = []
-        before, height, width = 3 if spec.colour else 1, spec.height_px, spec.width_px
+        before, height, width = 2, spec.height_px, spec.width_px
         for count, stride in zip(channels, _STRIDES, strict=True):
             kernel = 3 if layers else 4
             layers += [nn.Conv2d(before, count, kernel, stride, 1, bias=False), nn.BatchNorm2d(count), nn.ReLU(True)]
@@ -31,8 +64,7 @@ class EyeNetwork(nn.Module):
 
     def raw(self, crops: torch.Tensor, head: torch.Tensor) -> torch.Tensor:
         """OUTPUTS with the sigmas as logarithms and the probabilities as logits."""
-        # Each channel is standardised alone, so that a blue reflection does not drown the red channel.
-        planes = nn.functional.instance_norm(crops.permute(0, 3, 1, 2).contiguous(), eps=_FLATTEST_CROP**2)
+        planes = self.contrast(crops)
         if self.training:  # much faster on a CPU, but not exportable
             planes = planes.contiguous(memory_format=torch.channels_last)
         features = self.from_image(self.trunk(planes).permute(0, 2, 3, 1).flatten(1)) + self.from_head(head * 4)
@@ -40,5 +72,5 @@ class EyeNetwork(nn.Module):
         return raw * raw.new_tensor([0.25, 0.25, 1, 1, 3, 0.5, 3]) + raw.new_tensor([0, 0, -2.5, -2.5, -3, 0.8, -3])
 
     def forward(self, crops: torch.Tensor, head: torch.Tensor) -> torch.Tensor:
-        gaze, log_sigma, closed, openness, hidden = self.raw(crops, head).split([2, 2, 1, 1, 1], dim=1)
+        gaze, log_sigma, closed, openness, hidden = torch.split(self.raw(crops, head), [2, 2, 1, 1, 1], dim=1)
         return torch.cat([gaze, log_sigma.exp(), closed.sigmoid(), openness.relu(), hidden.sigmoid()], dim=1)

@@ -1,7 +1,7 @@
 """Training crops, cut from rendered heads by the tracker's own face mesh and normalisation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,9 @@ from oculet.synthetic.heads.material import Material
 from oculet.synthetic.heads.sheet import Array
 from oculet.synthetic.heads.sittings import Shot, render_sitting
 
-EYE_CROP = CropSpec("eye", width_px=64, height_px=40, mm_per_px=0.75, colour=True)
+EYE_CROP = CropSpec("eye", width_px=56, height_px=48, mm_per_px=0.8, colour=True)
+# Training cuts each EYE_CROP from somewhere within a larger one.
+TRAINING_CROP = replace(EYE_CROP, width_px=72, height_px=66)
 SITTINGS_PER_FILE = 250
 _HELD_OUT_EVERY = 10
 
@@ -63,7 +65,8 @@ def render_pool(
         if path and path.exists():
             parts.append(_read(path))
             continue
-        random, rows = np.random.default_rng([seed, start, held_out]), []
+        random = np.random.default_rng([seed, start, held_out])
+        rows: list[Pool] = []
         while len(rows) < count:
             if row := _crop_sitting(list(render_sitting(material, names, random)), models, spec):
                 rows.append(row)

@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from oculet.gaze.normalise import CropSpec
 from oculet.training.export import export_model
 from oculet.training.gaze.batches import Batch, draw_batch
+from oculet.training.gaze.muon import Muon
 from oculet.training.gaze.network import OUTPUTS, EyeNetwork
 from oculet.training.gaze.pool import Pool
 from oculet.training.loop import Schedule, fit
 
-GROUPS_PER_BATCH = 16
+GROUPS_PER_BATCH = 32
 # Calibration removes a person's constant error, so the error that varies within a sitting counts for more.
 _WITHIN_SITTING_WEIGHT = 2.0
 _TYPICAL_SIGMA_RAD = 0.07
@@ -26,7 +26,7 @@ _TYPICAL_SIGMA_RAD = 0.07
 def batch_loss(network: EyeNetwork, batch: Batch, device: torch.device) -> torch.Tensor:
     """Absolute gaze error, discounted where the network expects it; and the errors of its other outputs."""
     images, head, gaze, closed, openness, hidden = (torch.from_numpy(array).to(device) for array in batch)
-    raw = network.raw(images.flatten(0, 1), head.flatten(0, 1)).unflatten(0, images.shape[:2])
+    raw = network.raw(images.flatten(0, 1), head.flatten(0, 1)).view(*images.shape[:2], -1)
     seen = ((1 - closed) * (1 - hidden))[..., None]
     error, log_sigma = raw[..., :2] - gaze, raw[..., 2:4]
     weight = seen * (_TYPICAL_SIGMA_RAD / log_sigma.detach().exp()).sqrt().clamp(0.3, 2)
@@ -47,17 +47,18 @@ def train_network(network: EyeNetwork, pool: Pool, schedule: Schedule, checkpoin
     """Train in place, and return the final running loss."""
 
     def loss(random: np.random.Generator, device: torch.device) -> torch.Tensor:
-        return batch_loss(network, draw_batch(pool, GROUPS_PER_BATCH, random), device)
+        return batch_loss(network, draw_batch(pool, network.spec, GROUPS_PER_BATCH, random), device)
 
-    return fit(network, loss, schedule, checkpoint=checkpoint, label="Training the eye network")
+    optimiser = Muon(network.parameters(), schedule.weight_decay)
+    return fit(network, loss, schedule, checkpoint=checkpoint, label="Training the eye network", optimiser=optimiser)
 
 
-def export_network(network: EyeNetwork, spec: CropSpec, pool: Pool, path: Path, training: Mapping[str, Any]) -> None:
+def export_network(network: EyeNetwork, pool: Pool, path: Path, training: Mapping[str, Any]) -> None:
     """Write a model that `GazeTracker` loads, checked against torch on some of the pool's crops."""
-    examples = {
-        "crops": torch.tensor(pool.images[0, :, 0], dtype=torch.float32),
-        "head": torch.tensor(pool.head[0, :, 0]),
-    }
+    spec = network.spec
+    batch = draw_batch(pool, spec, 1, np.random.default_rng(0))
+    crops = batch.images[0].repeat(3 if spec.colour else 1, axis=-1)
+    examples = {"crops": torch.tensor(crops), "head": torch.tensor(batch.head[0])}
     details = {"crop": asdict(spec), "outputs": OUTPUTS, "training": training}
     export_model(
         network, examples, ["gaze"], path, "gaze", details, {name: {0: "crop"} for name in (*examples, "gaze")}

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from oculet.geometry.ellipse import Ellipse
 from oculet.images import Image
 
 CONTEXT_FRAMES = 5
@@ -39,10 +40,19 @@ class Window(NamedTuple):
         """The segmenter's window for a pupil of this size."""
         return cls.centred(x_px, y_px, diameter_px * (CROP_PX / PUPIL_IN_CROP_PX))
 
-    def to_cut(self, x_px: float, y_px: float, size_px: int) -> tuple[float, float]:
-        """Where a point of the picture lies in this window's cut."""
-        scale = size_px / self.side_px
-        return (x_px - self.left_px + 0.5) * scale - 0.5, (y_px - self.top_px + 0.5) * scale - 0.5
+    def ellipse_in(self, ellipse: Ellipse, size_px: int) -> Ellipse:
+        """An ellipse of the picture, in the pixels of this window's cut."""
+        left, top, side = self
+        x, y, major, minor, angle_deg = ellipse
+        k = size_px / side
+        return Ellipse((x - left + 0.5) * k - 0.5, (y - top + 0.5) * k - 0.5, major * k, minor * k, angle_deg)
+
+    def ellipse_out(self, ellipse: Ellipse, size_px: int) -> Ellipse:
+        """An ellipse of this window's cut, in the pixels of the picture."""
+        left, top, side = self
+        x, y, major, minor, angle_deg = ellipse
+        k = side / size_px
+        return Ellipse((x + 0.5) * k - 0.5 + left, (y + 0.5) * k - 0.5 + top, major * k, minor * k, angle_deg)
 
 
 def cut(image: Image, window: Window, size_px: int = CROP_PX, border: int = cv2.BORDER_REPLICATE) -> Image:
@@ -75,6 +85,6 @@ def standardise(grey: Image, out: NDArray[np.float32]) -> None:
 
 def local_contrast(grey: Image) -> NDArray[np.float32]:
     """The locator's input: log grey against its neighbourhood, which does not depend on how much is in view."""
-    logs = cv2.LUT(grey, _LOG)
+    logs: Any = cv2.LUT(grey, _LOG)
     logs -= cv2.blur(logs, _NEIGHBOURHOOD_PX)
     return np.asarray(logs / (cv2.blur(np.abs(logs), _NEIGHBOURHOOD_PX) * 1.3 + _CONTRAST_FLOOR), np.float32)

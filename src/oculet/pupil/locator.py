@@ -85,6 +85,6 @@ def look_everywhere(locator: Model, image: Image, sizes_px: tuple[int, ...]) -> 
         small = resample(image, columns, rows)
         extra_x, extra_y = (max(-side % LOCATOR_MULTIPLE_PX, 64 - side) for side in (columns, rows))
         left, top = extra_x // 2, extra_y // 2
-        view = np.asarray(cv2.copyMakeBorder(small, top, extra_y - top, left, extra_x - left, cv2.BORDER_REPLICATE))
+        padded = cv2.copyMakeBorder(small, top, extra_y - top, left, extra_x - left, cv2.BORDER_REPLICATE)
         step_x, step_y = width / columns, height / rows
-        yield _sight(locator, view, -round(left * step_x), -round(top * step_y), step_x, step_y)
+        yield _sight(locator, np.asarray(padded, np.uint8), -round(left * step_x), -round(top * step_y), step_x, step_y)

@@ -25,6 +25,7 @@ class Reading(NamedTuple):
     closed_chance: float
     expected_iou: float
     logits: NDArray[np.float32]  # of the visible part
+    crop: Image | None = None  # the window's cut of the middle frame
 
     @property
     def visible_share(self) -> float:
@@ -55,26 +56,32 @@ class WindowReader:
         self._older, self._newer = stack[: -(CROP_PX**2)], stack[CROP_PX**2 :]
         self._window: Window | None = None
         self._images: Sequence[Image] = ()
+        self._cuts: list[Image] = []
 
     def read(self, images: Sequence[Image], window: Window) -> Reading:
         """`images` are the segmenter's frames in order, or one still. They must not change afterwards."""
         crops = self._crops
         if len(images) == 1:
-            standardise(cut(images[0], window), crops[0])
+            cuts = [cut(images[0], window)]
+            standardise(cuts[0], crops[0])
             for crop in crops[1:]:
                 crop[:] = crops[0]
         elif window == self._window and list(map(id, images[:-1])) == list(map(id, self._images[1:])):
             self._older[:] = self._newer
-            standardise(cut(images[-1], window), crops[-1])
+            cuts = [*self._cuts[1:], cut(images[-1], window)]
+            standardise(cuts[-1], crops[-1])
         else:
-            for image, crop in zip(images, crops, strict=True):
-                standardise(cut(image, window), crop)
-        self._window, self._images = window, images
+            cuts = [cut(image, window) for image in images]
+            for grey, crop in zip(cuts, crops, strict=True):
+                standardise(grey, crop)
+        self._window, self._images, self._cuts = window, images, cuts
         maps, moments, verdict = self._bound.run()
-        return _reading(window, maps[0, 0].copy(), moments.tolist()[0], verdict.tolist()[0])
+        return _reading(window, cuts[len(cuts) // 2], maps[0, 0].copy(), moments.tolist()[0], verdict.tolist()[0])
 
 
-def _reading(window: Window, logits: NDArray[np.float32], moments: list[list[float]], verdict: list[float]) -> Reading:
+def _reading(
+    window: Window, crop: Image, logits: NDArray[np.float32], moments: list[list[float]], verdict: list[float]
+) -> Reading:
     left, top, side = window
     area, x, y, xx, xy, yy = moments[1]
     area += 1e-9
@@ -98,4 +105,6 @@ def _reading(window: Window, logits: NDArray[np.float32], moments: list[list[flo
     pupil, closed, neither = exp(pupil - most), exp(closed - most), exp(neither - most)
     total = pupil + closed + neither
     expected_iou = 1 - exp(min(log_error, 0))
-    return Reading(window, ellipse, moments[0][0] * side * side, pupil / total, closed / total, expected_iou, logits)
+    return Reading(
+        window, ellipse, moments[0][0] * side * side, pupil / total, closed / total, expected_iou, logits, crop
+    )

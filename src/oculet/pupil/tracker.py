@@ -9,12 +9,12 @@ from oculet.errors import OculetError
 from oculet.files import PathLike
 from oculet.images import Image, to_grey
 from oculet.pupil.confidence import Verdict
-from oculet.pupil.crop import CROP_PX, cut
 from oculet.pupil.eyes import OneEye, TwoEyes
+from oculet.pupil.finish import Finisher
 from oculet.pupil.iris import IrisScale
-from oculet.pupil.masks import refine
 from oculet.pupil.models import load_models
 from oculet.pupil.settings import check_eyes, check_radius, check_regions, check_scale
+from oculet.pupil.whole_frame import ARCHITECTURE, WholeFrame
 from oculet.samples.frame import Frame
 from oculet.samples.pupil import PupilMask, PupilSample
 
@@ -60,7 +60,8 @@ class PupilTracker:
         self._closing_px = check_radius(closing_px, "closing")
         self._median_px = check_radius(median_px, "weighted median")
         self._models = load_models(model)
-        self._groups = [(OneEye if eyes == 1 else TwoEyes)(self._models) for _ in range(len(self._regions) or 1)]
+        self._finisher = Finisher(self._models.edge, self._closing_px, self._median_px, masks=masks)
+        self._groups = [self._new_group(eyes) for _ in range(len(self._regions) or 1)]
         self._tracks = eyes * len(self._groups)
         #: How many later frames `update` needs before it gives a frame's samples.
         self.delay_frames = 0 if stills else self._models.frames // 2
@@ -84,10 +85,7 @@ class PupilTracker:
             "closing_px": self._closing_px,
             "median_px": self._median_px,
         }
-        return {
-            "settings": settings,
-            "models": {"pupil": self._models.segmenter.sha256, "pupil_locator": self._models.locator.sha256},
-        }
+        return {"settings": settings, "models": self._models.hashes}
 
     def track(self, frames: Iterable[Frame]) -> Iterator[PupilSample]:
         """One sample per frame and eye, in order."""
@@ -122,6 +120,13 @@ class PupilTracker:
                 samples += self._measure()
         self._context = [[] for _ in self._groups]
         return samples + self._release()
+
+    def _new_group(self, eyes: int) -> OneEye | TwoEyes | WholeFrame:
+        if self._models.segmenter.details["architecture"] != ARCHITECTURE:
+            return (OneEye if eyes == 1 else TwoEyes)(self._models)
+        if eyes != 1:
+            raise OculetError("a whole-frame model finds one eye; give a region for each")
+        return WholeFrame(self._models.segmenter, self._closing_px, self._median_px)
 
     def _start_afresh(self) -> None:
         for group in self._groups:
@@ -166,17 +171,12 @@ class PupilTracker:
             return PupilSample(
                 frame.index, frame.time_s, status, 0.0, diameter_mm=diameter_mm, eye=eye, file=frame.file
             )
-        image = self._context[group][self.delay_frames]
-        window, ellipse, area_px2, _, _, _, field = reading
-        if self._closing_px or self._median_px:
-            field, gained = refine(field, cut(image, window), self._closing_px, self._median_px)
-            area_px2 = max(area_px2 + gained * (window.side_px / CROP_PX) ** 2, 0.0)
+        window = reading.window
+        ellipse, area_px2, field = self._finisher.finish(reading)
         if self._irises and reading.visible_share > 0.9:
-            self._irises[track].observe(image, ellipse)
+            self._irises[track].observe(self._context[group][self.delay_frames], ellipse)
         left_px, top_px = self._regions[group][:2] if self._regions else (0, 0)
         x_px, y_px, major_px, minor_px, angle_deg = ellipse
-        whole_px2 = ellipse.area_px2
-        area_px2 = min(area_px2, whole_px2)
         mask = None
         if self._masks:
             mask = PupilMask(field, left_px + window.left_px, top_px + window.top_px, window.side_px, window.side_px)
@@ -191,7 +191,7 @@ class PupilTracker:
             minor_px,
             angle_deg,
             area_px2,
-            area_px2 / whole_px2,
+            min(area_px2 / ellipse.area_px2, 1.0),
             major_px * self._mm_per_px if self._mm_per_px else None,
             eye,
             frame.file,

@@ -18,7 +18,7 @@ MOUSE = replace(MOUSE, iris_shade=0.3, pupil_shade=0.08, sclera_shade=0.3)
 DEMO_FPS = 30
 DEMO_MM_PER_PX = 11.7 / (2 * HUMAN.iris_radius * 150)
 DEMO_FLASH_S = 1.0
-_DEMO_SEED = 6
+_DEMO_SEED = 8
 
 
 def film(scene: Scene, behaviour: Behaviour, frames: int, fps: float) -> Iterator[RenderedEye]:
@@ -29,6 +29,16 @@ def plain_scene(eye: Eye = HUMAN, width_px: int = 192, height_px: int = 144, *, 
     """An upright eye that nearly fills the view of a good camera."""
     view = View(width_px, height_px, width_px / 2, height_px / 2, width_px * 0.4)
     return Scene(np.random.default_rng(seed), eye, view, Sensor())
+
+
+def closure_for(scene: Scene, state: EyeState, visible_share: float) -> float:
+    """The closure at which the lids leave this share of the pupil."""
+    low, high = 0.0, 1.0
+    for _ in range(8):
+        middle = (low + high) / 2
+        seen = scene.render(Behaviour(state._replace(closure=middle)), 0, DEMO_FPS).visible_share
+        low, high = (middle, high) if seen > visible_share else (low, middle)
+    return (low + high) / 2
 
 
 def demo_clip(seconds: float = 6.0) -> Iterator[RenderedEye]:

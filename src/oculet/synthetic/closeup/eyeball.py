@@ -21,6 +21,8 @@ class Eyeball:
         self._crypt_size = log_between(rng, 0.05, 0.25)
         self._collar = detail * rng.normal(0.03, 0.13)
         self._collar_width = between(rng, 0.1, 0.5)
+        self._margin = min(detail, 1) * between(rng, 0, 0.6) * (rng.random() < 0.6)
+        self._margin_width = between(rng, 0.08, 0.2)
         self._limbal_ring = detail * between(rng, -0.05, 0.45)
         self._limbus_softness = eye.iris_radius * detail * between(rng, 0.03, 0.25)
         self._ragged = detail * log_between(rng, 0.002, 0.025 if rodent else 0.012)
@@ -83,6 +85,9 @@ class Eyeball:
         texture = 1 + crypts * self._crypts + fibres * self._fibres
         texture += bump(inside_px, self._collar_width * iris_px) * self._collar
         texture -= bump(radius - 1, 0.35) * self._limbal_ring
+        # The iris curls in at its margin, so it darkens towards the pupil before the true edge.
+        margin = np.square(ramp(1 + inside_px * (1 / (self._margin_width * pupil.major_px))))
+        texture -= margin * (self._margin * max(1 - eye.pupil_shade / eye.iris_shade, 0))
         on_iris = canvas.step((1 - radius) * eye.iris_radius, self._limbus_softness)
         ball = mix(self._sclera, texture * eye.iris_shade, on_iris) * self._light
 

@@ -63,7 +63,7 @@ def random_sensor(rng: Random, eye: Eye, pupil_px: float) -> Sensor:
     for _ in range(6):
         gain = between(rng, 0.4, 1.1) if rng.random() < 0.55 else log_between(rng, 0.12, 1.8)
         black = between(rng, 0, 0.1) if rng.random() < 0.7 else between(rng, 0.1, 0.5)
-        tone = Sensor(min(gain, 0.8 / eye.iris_shade), black, log_between(rng, 0.7, 1.4))
+        tone = Sensor(min(gain, 0.8 / eye.iris_shade), black, log_between(rng, 0.8, 1.3))
         contrast = abs(tone.level(eye.iris_shade) - tone.level(eye.pupil_shade))
         if contrast > 5 / 255:
             break

@@ -93,10 +93,11 @@ def _rodent_head(rng: Random, canvas: Canvas) -> Layer:
 
     length = between(rng, 4, 7.5)
     towards = np.array([math.cos(heading_rad), math.sin(heading_rad)])
-    snout = canvas.oval(*(towards * length * 0.8).tolist(), 2.6, 2.0, heading_rad)
+    snout = np.hypot((along - length * 0.8) / 2.6, across / 2)
     fur *= np.exp(across * rng.normal(0, 0.2)).clip(0.2, 4)
     fur *= 1 + bump(snout, 1) * between(rng, 0, 2.5)
-    nostril = canvas.oval(*(towards * (length - 0.4)).tolist(), 0.35, between(rng, 0.1, 0.25), between(rng, 0, 3))
+    tip_u, tip_v = (towards * (length - 0.4)).tolist()
+    nostril = canvas.oval(tip_u, tip_v, 0.35, between(rng, 0.1, 0.25), between(rng, 0, 3))
     fur *= 1 - bump(nostril, 1.3) * between(rng, 0, 0.8)
     girth = np.sqrt(np.maximum(length - along, 0)) * between(rng, 1.1, 2.0) - np.maximum(along - length, 0)
     outline = girth - np.abs(across - rng.normal(0, 0.7)) + strands * 0.06 + swell * 0.15 - 0.1

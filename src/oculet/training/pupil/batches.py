@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from oculet.geometry.ellipse import Ellipse
 from oculet.images import Image
 from oculet.pupil.crop import (
     CONTEXT_FRAMES,
@@ -78,12 +77,6 @@ def _trimmed(rng: Random, example: Example) -> Example:
     return Example(example.frames[part], example.mask[part], pupil, (x_px - x0, y_px - y0, diameter_px))
 
 
-def _in_cut(pupil: Ellipse, window: Window, size_px: int) -> Ellipse:
-    scale = size_px / window.side_px
-    centre = window.to_cut(pupil.x_px, pupil.y_px, size_px)
-    return Ellipse(*centre, pupil.major_px * scale, pupil.minor_px * scale, pupil.angle_deg)
-
-
 def _fill_crops(rng: Random, frames: Image, window: Window, out: NDArray[np.float32]) -> None:
     """Cut `len(out)` frames. A still is repeated as the tracker repeats it, or shaken into a quiet video."""
     middle, kind = len(out) // 2, rng.random()
@@ -121,7 +114,7 @@ def segmenter_batch(rng: Random, examples: Sequence[Example], frames: int = CONT
         if not _overlaps(window, example.mask):
             window = Window.around(*example.aim)
         _fill_crops(rng, _retoned(rng, example.frames), window, crops[row])
-        pupil = example.pupil and _in_cut(example.pupil, window, MAP_PX)
+        pupil = example.pupil and window.ellipse_in(example.pupil, MAP_PX)
         if pupil and 0 < pupil.x_px < MAP_PX - 1 and 0 < pupil.y_px < MAP_PX - 1 and 2 < pupil.major_px < 1.2 * MAP_PX:
             maps[row, 1] = pupil.coverage((MAP_PX, MAP_PX))
             visible = cut(example.mask, window, MAP_PX, cv2.BORDER_CONSTANT) * np.float32(1 / 255)
@@ -155,7 +148,7 @@ def locator_batch(rng: Random, examples: Sequence[Example]) -> LocatorBatch:
         pictures[row, 0] = _turned(local_contrast(_retoned(rng, grey)), orientation)
         if example.pupil is None:
             continue
-        x, y, major = _in_cut(example.pupil, window, count)[:3]
+        x, y, major = window.ellipse_in(example.pupil, count)[:3]
         x, y = count - 1 - x if mirror else x, count - 1 - y if upside_down else y
         x, y = (y, x) if on_side else (x, y)
         if min(x, y) > -0.5 and max(x, y) < count - 0.5 and major * LOCATOR_STRIDE_PX < _LARGEST_LOCATED_PX:

@@ -1,7 +1,7 @@
 """Labelled pictures to train on, and how the renderer makes them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -86,7 +86,7 @@ def render_wide(rng: Random, photos: Sequence[Image] = ()) -> Example:
     aim = (WIDE_VIEW_PX / 2, WIDE_VIEW_PX / 2, PUPIL_IN_CROP_PX)
     if rng.random() < 0.1:
         if photos and rng.random() < 0.35:
-            light = _part_of(rng, photos[rng.integers(len(photos))]) * np.float32(1 / 160)
+            light = _part_of(rng, photos[int(rng.integers(len(photos)))]) * np.float32(1 / 160)
         else:
             light = draw_clutter(rng, Canvas(View(WIDE_VIEW_PX, WIDE_VIEW_PX, 0, 0, 50)))
         image = random_sensor(rng, eye, 20).capture(rng, light)
@@ -122,7 +122,7 @@ def is_legible(example: Example) -> bool:
 
 def render_pools(rng: Random, count: int, photos: Sequence[Image] = ()) -> Pools:
     """`count` legible examples, in the proportions that training wants."""
-    kinds = (
+    kinds: tuple[tuple[float, Callable[[], Example]], ...] = (
         (0.44, lambda: render_close(rng, moving=False)),
         (0.16, lambda: render_close(rng, moving=True)),
         (0.40, lambda: render_wide(rng, photos)),

@@ -22,7 +22,10 @@ def _outline(moments: Tensor) -> Tensor:
     turn = torch.arange(_DIRECTIONS, device=moments.device) * (2 * math.pi / _DIRECTIONS)
     cos, sin = turn.cos(), turn.sin()
     spread = (xx * cos**2 + 2 * xy * cos * sin + yy * sin**2).clamp(min=floor)
-    return x * cos + y * sin + (spread * area / math.pi / (xx * yy - xy * xy).clamp(min=floor**2).sqrt()).sqrt()
+    reach: Tensor = (
+        x * cos + y * sin + (spread * area / math.pi / (xx * yy - xy * xy).clamp(min=floor**2).sqrt()).sqrt()
+    )
+    return reach
 
 
 def segmenter_loss(network: Segmenter, batch: SegmenterBatch, device: torch.device) -> Tensor:
@@ -43,7 +46,8 @@ def segmenter_loss(network: Segmenter, batch: SegmenterBatch, device: torch.devi
 
     expected = verdict[:, 3].clamp(-6, 1)
     doubt_loss = (seen * (error.detach().clamp(max=1) * (-expected).exp() + expected + 3)).mean()
-    return 8 * map_loss + fit_loss + 1.2 * functional.cross_entropy(verdict[:, :3], classes) + 0.1 * doubt_loss
+    loss: Tensor = 8 * map_loss + fit_loss + 1.5 * functional.cross_entropy(verdict[:, :3], classes) + 0.1 * doubt_loss
+    return loss
 
 
 def locator_loss(network: Locator, batch: LocatorBatch, device: torch.device) -> Tensor:

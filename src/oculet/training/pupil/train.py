@@ -8,10 +8,13 @@ import torch
 
 from oculet.files import sha256
 from oculet.pupil.crop import CROP_PX, LOCATOR_VIEW_PX
+from oculet.pupil.edge import STRIP_SHAPE
 from oculet.synthetic.closeup.canvas import Random
 from oculet.training.export import export_model
-from oculet.training.loop import Schedule, fit
+from oculet.training.gaze.muon import Muon
+from oculet.training.loop import BatchLoss, Schedule, fit
 from oculet.training.pupil.batches import locator_batch, segmenter_batch
+from oculet.training.pupil.edge import EdgeNetwork, edge_batch, edge_loss
 from oculet.training.pupil.examples import Example, Pools
 from oculet.training.pupil.losses import locator_loss, segmenter_loss
 from oculet.training.pupil.networks import Locator, Segmenter
@@ -39,7 +42,7 @@ def train_segmenter(network: Segmenter, mixture: Mixture, schedule: Schedule, ch
     def batch_loss(rng: Random, device: torch.device) -> torch.Tensor:
         return segmenter_loss(network, segmenter_batch(rng, _draw(rng, mixture), network.frames), device)
 
-    return fit(_channels_last(network), batch_loss, schedule, checkpoint=checkpoint, label="Training the segmenter")
+    return _fit(network, batch_loss, schedule, checkpoint, "Training the segmenter")
 
 
 def train_locator(network: Locator, mixture: Mixture, schedule: Schedule, checkpoint: Path | None = None) -> float:
@@ -48,12 +51,27 @@ def train_locator(network: Locator, mixture: Mixture, schedule: Schedule, checkp
     def batch_loss(rng: Random, device: torch.device) -> torch.Tensor:
         return locator_loss(network, locator_batch(rng, _draw(rng, mixture)), device)
 
-    return fit(_channels_last(network), batch_loss, schedule, checkpoint=checkpoint, label="Training the locator")
+    return _fit(network, batch_loss, schedule, checkpoint, "Training the locator")
 
 
-def _channels_last(network: torch.nn.Module) -> torch.nn.Module:
+def train_edge(network: EdgeNetwork, pools: Pools, schedule: Schedule, checkpoint: Path | None = None) -> float:
+    """Train in place, and return the running loss."""
+    usable = [
+        example
+        for example in pools.stills + pools.sequences
+        if example.pupil and example.visible_share > 0.4 and example.pupil.major_px < 1.6 * example.aim[2]
+    ]
+
+    def batch_loss(rng: Random, device: torch.device) -> torch.Tensor:
+        return edge_loss(network, edge_batch(rng, _draw(rng, [(usable, 16)])), device)
+
+    return _fit(network, batch_loss, schedule, checkpoint, "Training the edge network")
+
+
+def _fit(network: torch.nn.Module, loss: BatchLoss, schedule: Schedule, checkpoint: Path | None, label: str) -> float:
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return network
+    optimiser = Muon(network.parameters(), schedule.weight_decay)
+    return fit(network, loss, schedule, checkpoint=checkpoint, label=label, optimiser=optimiser)
 
 
 def export_locator(network: Locator, path: Path, training: Mapping[str, Any]) -> None:
@@ -62,12 +80,20 @@ def export_locator(network: Locator, path: Path, training: Mapping[str, Any]) ->
     export_model(network, example, ["cells"], path, "pupil-locator", {"training": training}, axes)
 
 
-def export_segmenter(network: Segmenter, path: Path, locator: Path | None, training: Mapping[str, Any]) -> None:
-    """`locator` is an exported locator in the same folder, or None to go with the one that ships."""
+def export_edge(network: EdgeNetwork, path: Path, training: Mapping[str, Any]) -> None:
+    example = {"strip": torch.randn(1, 1, *STRIP_SHAPE)}
+    export_model(network, example, ["equations"], path, "pupil-edge", {"training": training})
+
+
+def export_segmenter(
+    network: Segmenter, path: Path, locator: Path | None, training: Mapping[str, Any], edge: Path | None = None
+) -> None:
+    """`locator` and `edge` are exported networks in the same folder; `load_models` says what None means."""
     details = {
         "architecture": "crop",
         "frames": network.frames,
         "locator": locator and {"file": locator.name, "sha256": sha256(locator)},
+        "edge": edge and {"file": edge.name, "sha256": sha256(edge)},
         "training": training,
     }
     example = {"crops": torch.randn(1, network.frames, CROP_PX, CROP_PX)}

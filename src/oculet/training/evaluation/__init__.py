@@ -1,0 +1,1 @@
+"""Scores of the trackers on labelled data. Nothing here needs torch."""

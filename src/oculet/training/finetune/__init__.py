@@ -1,0 +1,1 @@
+"""Fine-tuning the shipped networks, and training others, on labelled data."""

@@ -46,6 +46,18 @@ def test_no_saccade_is_made_up_across_a_pause(gaze, rate_hz):
     assert len(find_fixations(recording)) == 2 and find_saccades(recording).empty
 
 
+def test_a_long_saccade_with_two_frames_in_flight_is_one(gaze):
+    recording = gaze(30, [(200, 500)] * 2)
+    recording = recording.with_columns(screen_x_px=np.r_[[200] * 29, 700, 1300, [1800] * 29])
+    assert list(find_saccades(recording).amplitude_deg) == pytest.approx([26.9], abs=0.2)
+
+
+def test_an_overshoot_is_no_second_saccade(gaze):
+    recording = gaze(30, [(200, 500)] * 2)
+    recording = recording.with_columns(screen_x_px=np.r_[[200] * 29, 650, 1010, 1000, [950] * 28])
+    assert len(find_saccades(recording)) == 1
+
+
 def test_noise_alone_makes_few_saccades(gaze):
     assert len(find_saccades(gaze(30, [(900, 500)] * 120, noise_px=40))) <= 6
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from oculet.analysis.movements.spans import Saccades, bridged_s
-from oculet.analysis.series import Flags, Floats, Indices, local_median, runs
+from oculet.analysis.series import Flags, Floats, Indices, joined, local_median, runs
 from oculet.analysis.timeline import Timeline
 
 _NOISE_BLOCK_S = 10.0
@@ -50,9 +50,9 @@ def find_by_steps(timeline: Timeline, position_deg: Floats) -> Saccades:
     noise_deg = np.maximum([_noise_deg(axis, block) for axis in position_deg], _LEAST_NOISE_DEG)
     broken = np.r_[True, np.diff(time_s) > bridged_s(timeline), True]
     sums = np.pad(np.cumsum(position_deg, axis=1), ((0, 0), (1, 0)))
-    edges = _merge(sums, noise_deg, broken, np.arange(time_s.size + 1), 0)
+    edges = _merge(sums, noise_deg, broken, np.arange(time_s.size + 1), None)
     # Samples caught in mid-flight, and spikes, are too brief to be resting places of their own.
-    edges = _merge(sums, noise_deg, broken, edges, max(2, timeline.count(_MIN_REST_S)))
+    edges = _merge(sums, noise_deg, broken, edges, timeline)
 
     inner = edges[1:-1]
     edges = edges[np.r_[True, broken[inner] | _abrupt(timeline, sums, inner), True]]
@@ -62,9 +62,11 @@ def find_by_steps(timeline: Timeline, position_deg: Floats) -> Saccades:
     chunks = np.array_split(steps, 1 + steps.shape[1] // _CHUNK_STEPS, axis=1)
     middle_s, duration_s = np.hstack([_time_steps(timeline, time_s, sums, noise_deg, *chunk) for chunk in chunks])
     start_s = np.maximum.accumulate(middle_s - _HALF_WAY * duration_s)
-    next_s = np.r_[start_s[1:], np.inf][: start_s.size]
-    end_s = np.clip(middle_s + (1 - _HALF_WAY) * duration_s, start_s, next_s)
-    return Saccades(start_s, end_s, np.minimum(end_s + _WOBBLE_S, next_s), unusable)
+    end_s = np.maximum.accumulate(middle_s + (1 - _HALF_WAY) * duration_s)
+    # A step that starts before the last has settled is its tail.
+    order = np.arange(start_s.size)
+    first, last = joined(order, order, start_s[1:] <= end_s[:-1] + _WOBBLE_S)
+    return Saccades(start_s[first], end_s[last], end_s[last] + _WOBBLE_S, unusable)
 
 
 def _noise_deg(position_deg: Floats, block: int) -> Floats:
@@ -73,17 +75,25 @@ def _noise_deg(position_deg: Floats, block: int) -> Floats:
     return local_median(change_deg, block) / (0.6745 * math.sqrt(2))
 
 
-def _merge(sums: Floats, noise_deg: Floats, broken: Flags, edges: Indices, shortest: int) -> Indices:
+def _merge(sums: Floats, noise_deg: Floats, broken: Flags, edges: Indices, timeline: Timeline | None) -> Indices:
     """Join neighbouring stretches, the most alike first, until every edge left is a real step.
 
     Each pass removes every edge that is weaker than both its neighbours, so the work falls off geometrically.
+    With a `timeline`, stretches too brief to be a rest are joined too.
     """
     while edges.size > 2:
         counts, inner = np.diff(edges), edges[1:-1]
         step_deg = np.diff(np.diff(sums[:, edges]) / counts)
         evidence = ((step_deg / noise_deg[:, inner]) ** 2).sum(axis=0) / (1 / counts[:-1] + 1 / counts[1:])
         weak = (evidence < _EVIDENCE) | (np.hypot(*step_deg) < _MIN_STEP_DEG)
-        weak = (weak | (np.minimum(counts[:-1], counts[1:]) < shortest)) & ~broken[inner]
+        if timeline:
+            brief = counts < max(2, timeline.count(_MIN_REST_S))
+            # A long saccade can hold several frames.
+            whole_deg = np.hypot(*(step_deg[:, :-1] + step_deg[:, 1:]))
+            onward = (step_deg[:, :-1] * step_deg[:, 1:]).sum(axis=0) > 0
+            brief[1:-1] |= onward & (counts[1:-1] * timeline.step_s < saccade_duration_s(whole_deg))
+            weak |= brief[:-1] | brief[1:]
+        weak &= ~broken[inner]
         if not weak.any():
             break
         # Near ties are settled by a scrambled position: a smooth drift would otherwise lose one edge a pass.

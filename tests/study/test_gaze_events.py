@@ -142,7 +142,9 @@ def test_a_spreadsheets_total_row_is_no_region(gaze, tmp_path):
 
 
 def test_screen_measures_refuse_gaze_that_is_not_calibrated(gaze, uncalibrated, pupil):
-    for recording in (uncalibrated, gaze().with_metadata(calibration={"method": "uncalibrated"}), pupil()):
+    empty = np.full(len(uncalibrated), np.nan)
+    live = uncalibrated.with_columns(screen_x_px=empty, screen_y_px=empty)
+    for recording in (uncalibrated, live, gaze().with_metadata(calibration={"method": "uncalibrated"}), pupil()):
         for measure in (heatmap, lambda recording: dwell_time(recording, HALVES)):
             with pytest.raises(OculetError, match=r"--calibration|gaze recording"):
                 measure(recording)

@@ -34,7 +34,10 @@ def number(metadata: dict[str, Any], name: str) -> float:
 def is_calibrated(recording: Recording) -> bool:
     """Whether the recording has screen points, other than the rough ones that a screen size alone gives."""
     rough = section(recording.metadata, "calibration").get("method") == "uncalibrated"
-    return "screen_x_px" in recording and "screen_y_px" in recording and not rough
+    if rough or "screen_x_px" not in recording or "screen_y_px" not in recording:
+        return False
+    # A live recording has these columns, empty, even when it was never calibrated.
+    return bool(section(recording.metadata, "screen")) or bool(np.isfinite(recording["screen_x_px"]).any())
 
 
 def screen_of(recording: Recording) -> Screen | None:

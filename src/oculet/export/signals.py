@@ -59,7 +59,7 @@ def axes_of(recording: Recording) -> Axes:
 
 
 def axes_notes(recording: Recording) -> list[str]:
-    if "screen_x_px" in recording and axes_of(recording) is AS_ANGLES:
+    if axes_of(recording) is AS_ANGLES and np.isfinite(recording.columns.get("screen_x_px", np.nan)).any():
         return ["angles were written, not screen points: those are uncalibrated, or lack their .json file"]
     return []
 

@@ -90,7 +90,7 @@ def gaze_axes(state: EyeState) -> Array:
 def paint_eye(eye: Eye, texture: Array, patch: EyePatch, state: EyeState) -> tuple[Array, Lids]:
     """The window's float32 RGB picture, and the lids as drawn."""
     look, lids = eye.look, place_lids(eye.curves, eye.habit, state)
-    x = patch.x_mm - lids.sideways_mm * ramp(np.abs(patch.x_mm), 21, 14) * ramp(np.abs(patch.y_mm), 14, 7)
+    x = patch.x_mm - lids.sideways[columns_of(patch.x_mm)] * ramp(np.abs(patch.y_mm), 16, 7)
     source_y, fresh, above, below = pull_skin(lids, x, patch.y_mm)
     skin = sample(texture, x + float(eye.centre_mm[0]), source_y + float(eye.centre_mm[1]))
     skin = cv2.cvtColor(skin, cv2.COLOR_RGBA2RGB).astype(np.float32)
@@ -136,7 +136,7 @@ def _eyeball(eye: Eye, patch: EyePatch, lids: Lids, axes: Array, under_lid_mm: A
 
     # A ray that slips under a lid meets the lid's wet edge first.
     ball_x, ball_y = patch.ball_mm[..., 0], patch.ball_mm[..., 1]
-    column = columns_of(ball_x)
+    column = columns_of(ball_x - lids.sideways[columns_of(ball_x)])
     rim = ramp(np.maximum(lids.upper[column] - ball_y, ball_y - lids.lower[column]), 0.1, 0.6)
     colour = mix(colour, tinted(np.ones_like(rim), look.rim_colour), rim)
 

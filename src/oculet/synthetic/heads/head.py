@@ -54,10 +54,11 @@ def random_head(random: np.random.Generator, face: Face, *, glasses: bool, light
     look = _random_look(random, face)
     narrow = random.random() < 0.3
     habit = LidHabit(
-        upper_drop_mm=random.normal(0.7, 0.5) if narrow else random.normal(-0.2, 0.5),
+        upper_drop_mm=random.normal(0.8, 0.5) if narrow else random.normal(-0.2, 0.5),
         lower_rise_mm=random.normal(0.3, 0.4) if narrow else random.normal(-0.15, 0.35),
         slant=random.normal(0.03 if narrow else 0, 0.035),
-        inner_fold_mm=random.uniform(0, 1.6) if narrow else random.normal(0, 0.5),
+        inner_fold_mm=random.uniform(0, 3.5) if narrow else random.normal(0, 0.5),
+        outer_reach_mm=random.normal(0.7 if narrow else 0, 0.6),
         corner_drop_mm=random.normal(0, 0.4),
         upper_gain=random.uniform(0.75, 1.08),
         lower_gain=random.uniform(0.25, 0.58),

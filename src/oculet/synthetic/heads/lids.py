@@ -19,7 +19,8 @@ class LidHabit:
     upper_drop_mm: float = 0.2
     lower_rise_mm: float = 0.0
     slant: float = 0.0  # how far the outer corner rises, per mm
-    inner_fold_mm: float = 0.0  # extra drop of the upper lid near the nose
+    inner_fold_mm: float = 0.0  # how much an epicanthic fold shortens the opening
+    outer_reach_mm: float = 0.0  # how much further the outer corner lies
     corner_drop_mm: float = 0.0
     upper_gain: float = 0.95  # lid angle per eye angle
     lower_gain: float = 0.42
@@ -50,7 +51,7 @@ class Lids:
     upper_shift: Array  # from the portrait
     lower_shift: Array
     unfolded: Array  # the part of the upper shift that draws lid skin out from under the crease
-    sideways_mm: float
+    sideways: Array  # how far the skin has slid along x
     crease_mm: float
 
     @property
@@ -82,7 +83,7 @@ def place_lids(curves: Array, habit: LidHabit, state: EyeState) -> Lids:
     corners = (habit.corner_drop_mm + habit.corner_gain * (down_mm + 10 * state.blink) * (1 + 0.4 * along)) * (1 - arch)
     both = (corners - habit.slant * outward * COLUMNS_MM) * ramp(np.abs(COLUMNS_MM), 22, 15)
 
-    built = both + arch * (habit.upper_drop_mm + habit.inner_fold_mm * np.maximum(-along, 0))
+    built = both + arch * habit.upper_drop_mm
     unfolded = arch * (down_mm * habit.upper_gain * (1 if down_mm > 0 else 0.8) + state.droop_mm) - bulge
     lower_shift = both + arch * (down_mm * habit.lower_gain - habit.lower_rise_mm - state.squint_mm) + bulge / 2
     gap = lower + lower_shift - upper - built - unfolded
@@ -90,13 +91,17 @@ def place_lids(curves: Array, habit: LidHabit, state: EyeState) -> Lids:
     gap = np.maximum(gap, arch * _NARROWEST_OPEN_MM)
     unfolded += (1 - habit.blink_rise) * state.blink * gap
     lower_shift -= habit.blink_rise * state.blink * gap
+    reshaped = habit.inner_fold_mm * ramp(COLUMNS_MM * outward, 4, -11) + habit.outer_reach_mm * ramp(
+        COLUMNS_MM * outward, -2, 12
+    )
+    pulled_mm = habit.sideways_gain * _LID_RADIUS_MM * float(np.sin(state.yaw_rad))
     return Lids(
         upper=upper + built + unfolded,
         lower=lower + lower_shift,
         upper_shift=built + unfolded,
         lower_shift=lower_shift,
         unfolded=unfolded,
-        sideways_mm=-habit.sideways_gain * _LID_RADIUS_MM * float(np.sin(state.yaw_rad)),
+        sideways=(reshaped * outward - pulled_mm) * ramp(np.abs(COLUMNS_MM), 22, 14),
         crease_mm=habit.crease_mm,
     )
 

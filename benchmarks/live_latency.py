@@ -5,7 +5,7 @@
 
 Rendered frames stand in for a camera, so its exposure, transfer and decoding are not counted. Latency runs from
 handing over the last frame that a sample needs until the last client, in another process, has received it. The clients
-are one page that asks for its preview, seven WebSocket streams and two Open Gaze connections.
+are one page that asks for a preview after every other sample, seven WebSocket streams and two Open Gaze connections.
 """
 
 import argparse
@@ -54,19 +54,16 @@ def rendered_frames(pupil):
 async def run_clients(stream_url, opengaze_port, frames, pipe):
     received_s = np.full((10, frames), np.nan)
 
-    async def ask_for_previews(socket):
-        while True:
-            await socket.send('{"command": "preview"}')
-            await asyncio.sleep(1 / 15 + 0.001)
-
     async def read(row, messages, pattern):
         async for message in messages:
             if match := isinstance(message, type(pattern)) and re.search(pattern, message):
                 received_s[row, int(match[1])] = time.perf_counter()
+                if row == 0 and int(match[1]) % 2:
+                    await messages.send('{"command": "preview"}')
 
     urls = [stream_url.replace("/stream", "/control"), *[stream_url] * 7]
     sockets = [await connect(url, proxy=None) for url in urls]
-    jobs = [ask_for_previews(sockets[0]), *(read(row, socket, r'"frame":(\d+)') for row, socket in enumerate(sockets))]
+    jobs = [read(row, socket, r'"frame":(\d+)') for row, socket in enumerate(sockets)]
     connections = [await asyncio.open_connection("127.0.0.1", opengaze_port) for _ in range(2)]
     for row, (reader, writer) in enumerate(connections, start=8):
         writer.writelines(f'<SET ID="ENABLE_SEND_{name}" STATE="1" />\r\n'.encode() for name in OPENGAZE_GROUPS.split())

@@ -158,6 +158,17 @@ def test_a_failing_listener_is_dropped(hand_fed, face, caplog):
     assert len(caplog.records) == 1
 
 
+def test_an_assumed_screen_size_stays_out_of_the_recording(hand_fed, face, tmp_path):
+    source = hand_fed()
+    source.tracker.assume_screen(2560, 1440)
+    source.tracker.calibration = Calibration.uncalibrated(source.tracker.screen)
+    source.tracker.start_recording(tmp_path / "run.csv")
+    source.send(face)
+    metadata = Recording.load(source.tracker.stop_recording()).metadata
+    assert "2560x1440" in metadata["notes"][0]
+    assert not {"screen", "calibration"} & set(metadata)
+
+
 def test_refusals(hand_fed, screen, tmp_path):
     tracker = hand_fed(calibration=Calibration.uncalibrated(screen)).tracker
     (tmp_path / "old.csv").write_text("mine")

@@ -127,10 +127,10 @@ def command(
             _watch(tracker)
     finally:
         signal.signal(signal.SIGTERM, usual)
-        unfinished = tracker.recorder.path if tracker.recorder and tracker.recording else None
+        recorder = tracker.recorder
         tracker.close()
-        if unfinished:
-            print(f"Saved {unfinished}")
+        if recorder:
+            print(f"Saved {recorder.path}")
 
 
 def _watch(tracker: "LiveTracker") -> None:

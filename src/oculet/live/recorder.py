@@ -1,6 +1,7 @@
 """A live recording, written by its own thread so that the disk never holds up tracking."""
 
 import json
+import time
 from collections.abc import Mapping
 from fractions import Fraction
 from itertools import chain
@@ -18,6 +19,8 @@ from oculet.streams.events import Marker, Sample
 
 VIDEO_SUFFIX = ".mkv"
 WRITE_EVERY_S = 0.25
+# Saving a marker rewrites all of them, so a stream of markers is saved less often.
+MARKERS_EVERY_S = 0.7
 # Half of what a sidecar may hold and still be read.
 MAX_MARKER_BYTES = 16 << 20
 MAX_WAITING_VIDEO_BYTES = 128 << 20
@@ -82,7 +85,7 @@ class Recorder:
             raise self.error
 
     def _write_table(self) -> None:
-        writer, saved_markers = self._writer, 0
+        writer, saved_markers, markers_due_s = self._writer, 0, 0.0
         try:
             with writer:
                 stopping = False
@@ -94,7 +97,8 @@ class Recorder:
                     changes: dict[str, Any] = {}
                     for _ in range(self._changes.qsize()):
                         changes |= self._changes.get()
-                    if len(self.markers) > saved_markers:
+                    if len(self.markers) > saved_markers and (stopping or time.monotonic() >= markers_due_s):
+                        markers_due_s = time.monotonic() + MARKERS_EVERY_S
                         changes["markers"] = sorted(self.markers, key=lambda marker: marker["time_s"])
                         saved_markers = len(changes["markers"])
                     if changes:

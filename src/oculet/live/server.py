@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Self
 
+import cv2
 import uvicorn
 from starlette.applications import Starlette
 from starlette.responses import FileResponse
@@ -78,6 +79,9 @@ class LiveServer:
         return f"ws://{LOOPBACK}:{self.port}{STREAM_PATH}?token={self.token}"
 
     def __enter__(self) -> Self:
+        # On pictures this small, OpenCV's idle workers spin for longer than they work.
+        self._cleanup.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)
         self._thread = Thread(target=lambda: asyncio.run(self._serve()), name="oculet server", daemon=True)
         self._thread.start()
         return self

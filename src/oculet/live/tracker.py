@@ -7,7 +7,6 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
 from math import hypot, inf, isfinite, nan
 from pathlib import Path
@@ -139,7 +138,7 @@ class LiveTracker:
     @property
     def regions(self) -> list[Sequence[int]]:
         """The pupil tracker's regions, as (x, y, width, height); it searches the whole picture if there are none."""
-        return list(self._pump.tracker.describe()["settings"].get("roi") or ())
+        return (self._description()["settings"]["roi"] or []) if self.kind == "pupil" else []
 
     @regions.setter
     def regions(self, regions: Sequence[Sequence[int]]) -> None:
@@ -155,7 +154,7 @@ class LiveTracker:
     @property
     def eyes(self) -> int:
         """How many samples each frame gives."""
-        return int(self._pump.tracker.describe()["settings"].get("eyes", 1))
+        return int(self._description()["settings"]["eyes"]) if self.kind == "pupil" else 1
 
     # Samples
 
@@ -364,14 +363,19 @@ class LiveTracker:
         width_px, height_px = self.frame_size_px
         feed = cast(Feed, self.feed)
         source = {"kind": feed.kind, "path": feed.name, "width_px": width_px, "height_px": height_px}
-        metadata: dict[str, Any] = {**self._pump.tracker.describe(), "source": source, "notes": []}
+        metadata = {**self._description(), "source": source, "notes": []}
         if self._calibration and self.screen_assumed:
             # Its millimetres would turn into wrong degrees.
             pixels = f"{self._calibration.screen.width_px}x{self._calibration.screen.height_px}"
             metadata["notes"] = [f"the screen's size was not given; screen points are on a grid of {pixels}"]
         elif self._calibration:
-            metadata |= {"screen": asdict(self._calibration.screen), "calibration": self._calibration.to_dict()}
+            metadata |= self._calibration.metadata()
         return metadata
+
+    def _description(self) -> dict[str, Any]:
+        """Of the models, settings and camera alone, as the next calibration may be for another screen."""
+        description = self._pump.tracker.describe()
+        return {name: value for name, value in description.items() if name not in ("screen", "calibration")}
 
     def _add_target(self, target: Target) -> None:
         with self._changed:
@@ -399,7 +403,7 @@ class LiveTracker:
         if self.error:
             raise self.error
         targets = run.table(end_s)
-        return Recording.from_samples(self.kind, run.samples, self._pump.tracker.describe()), targets
+        return Recording.from_samples(self.kind, run.samples, self._description()), targets
 
     def _needed_calibration(self) -> Calibration:
         if self._calibration is None:

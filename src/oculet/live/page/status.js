@@ -5,7 +5,7 @@ import { byId, figure, make, on, setFigures, setText, sleep } from "./dom.js";
 import { link } from "./link.js";
 import { drawRegions } from "./region.js";
 
-const PREVIEW_EVERY_S = 1 / 15;
+const PREVIEW_PAUSE_S = 0.05;
 const TROUBLES = {
   failed: ["No picture", "", "Try again"],
   stalled: ["The camera has stopped sending pictures", "Check its cable, and whether another program has taken it.", "Try again"],
@@ -49,7 +49,7 @@ link.on("close", () => {
 link.on("open", async () => {
   const canvas = byId("preview");
   while (link.open) {
-    const pause = sleep(PREVIEW_EVERY_S);
+    const pause = sleep(PREVIEW_PAUSE_S);
     if (!document.hidden && byId("stage").hidden) {
       const jpeg = await link.call("preview").catch(() => null);
       if (jpeg?.size) {
@@ -61,6 +61,8 @@ link.on("open", async () => {
       }
     }
     await pause;
+    // Just after a sample the picture is freshest, and encoding it cannot delay the next one.
+    await new Promise((resolve) => link.on("sample", resolve, { once: true }));
   }
 });
 

@@ -20,8 +20,8 @@ import oculet
 from oculet import Frame, read_frames
 from oculet.images import to_rgb
 from oculet.pupil.draw import full_mask
+from oculet.tracking.encoding import video_encoder
 from oculet.tracking.kinds import make_tracker
-from oculet.tracking.overlay import video_encoder
 
 REPEATS = 3
 
@@ -53,9 +53,7 @@ def startup(folder):
 
 
 def files(folder):
-    print(
-        "| File | Frames | Decoding (ms a frame) | Tracking | Whole command | Over the slower |\n|---|---|---|---|---|---|"
-    )
+    print("| File | Frames | Decoding (ms a frame) | Tracking | Whole command | Over the slower |\n" + "|---" * 6 + "|")
     cases = [("pupil", 192, "MJPEG", 60_000), ("pupil", 384, "H.264", 30_000), ("pupil", 640, "H.264", 15_000)]
     for kind, width_px, codec, count in [*cases, ("gaze", 640, "H.264", 10_000)]:
         images = footage.pictures(kind, width_px)

@@ -53,7 +53,7 @@ def to_8_bit(image: NDArray[Any], white: float | None = None) -> Image:
         return np.ascontiguousarray(image)
     gain = np.float32(255 / (white or white_level(image)))
     scaled = np.multiply(image, gain, dtype=np.float32, order="C") + np.float32(0.5)
-    return scaled.clip(0, 255, out=scaled).astype(np.uint8)
+    return np.asarray(scaled.clip(0, 255, out=scaled), np.uint8)
 
 
 def white_level(image: NDArray[Any]) -> int:

@@ -74,9 +74,7 @@ class Model:
 
     def run(self, *inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
         """The outputs in the model's order, for inputs in the model's order."""
-        outputs: list[NDArray[np.float32]]
-        outputs = self.session.run(self.output_names, dict(zip(self.input_names, inputs, strict=True)))
-        return outputs
+        return list(self.session.run(self.output_names, dict(zip(self.input_names, inputs, strict=True))))
 
     def bind(self, *inputs: NDArray[Any]) -> "BoundModel":
         return BoundModel(self, inputs)

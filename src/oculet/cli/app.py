@@ -1,9 +1,9 @@
 """The list of commands, and the one place where errors become messages."""
 
+import io
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -44,16 +44,14 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in COMMANDS:
-        if find_spec(f"oculet.cli.{name}"):
-            command = import_module(f"oculet.cli.{name}").command
-            if isinstance(command, typer.Typer):
-                app.add_typer(command, name=name)
-            else:
-                app.command(name)(command)
+        command = import_module(f"oculet.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
     train = typer.Typer(no_args_is_help=True, help="Train a network, or fine-tune one on your own data.")
     for name in ("pupil", "gaze"):
-        if find_spec(f"oculet.cli.train_{name}"):
-            train.command(name)(import_module(f"oculet.cli.train_{name}").command)
+        train.command(name)(import_module(f"oculet.cli.train_{name}").command)
     app.add_typer(train, name="train")
     return app
 
@@ -61,6 +59,9 @@ def build_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     # oculet's matrices are tiny: a BLAS thread pool costs start-up time, and its spinning steals the decoder's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A path that the terminal's encoding lacks must not end a batch.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="oculet")
     except OculetError as error:

@@ -9,7 +9,7 @@ from oculet.geometry.screen import Screen
 from oculet.images import to_rgb
 from oculet.samples.frame import Frame
 from oculet.tables import write_table
-from oculet.tracking.overlay import video_encoder
+from oculet.tracking.encoding import video_encoder
 
 FOLDER = Path(__file__).with_name("data")
 SCREEN = Screen(1920, 1080, 344, 194)

@@ -12,13 +12,14 @@ from typing import Any
 from oculet.calibration import Calibration
 from oculet.errors import OculetError
 from oculet.geometry.screen import Screen
+from oculet.live.background import SIMULATED, Source
 from oculet.live.feeds import list_cameras
 from oculet.live.hints import Hints
 from oculet.live.library import Library
 from oculet.live.preview import preview_jpeg
 from oculet.live.recorder import VIDEO_SUFFIX
 from oculet.live.simulated import SimulatedFace
-from oculet.live.tracker import SIMULATED, LiveTracker, Source
+from oculet.live.tracker import LiveTracker
 from oculet.streams.events import Event, Reading
 from oculet.streams.opengaze.calibrating import screen_px
 

@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Mapping
-from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
@@ -112,7 +111,7 @@ class Recorder:
         """Straight to its own name, in short clusters, so that a video that is cut off still plays."""
         import av
 
-        from oculet.tracking.overlay import Encoder
+        from oculet.tracking.encoding import Encoder
 
         if (first := self._frames.get()) is None:
             return
@@ -120,12 +119,10 @@ class Recorder:
         try:
             options = {"cluster_time_limit": "250", "flush_packets": "1"}
             with av.open(f"file:{path.absolute()}", "w", container_options=options) as container:
-                stream = container.add_stream("libx264", options={"preset": "superfast", "tune": "zerolatency"})
-                stream.time_base = stream.codec_context.time_base = Fraction(1, 90_000)
-                encoder = Encoder(container, stream)
+                encoder = Encoder(container, {"preset": "superfast", "tune": "zerolatency"})
                 for frame in chain([first], iter(self._frames.get, None)):
                     encoder.add(to_rgb(frame.image), frame.time_s)
-                container.mux(stream.encode())
+                encoder.finish()
         except (OSError, av.FFmpegError) as error:
             self.error = OculetError(f"the recording stopped: cannot write {path}: {error}")
             self._stop.set()

@@ -16,10 +16,14 @@ def fused(right, left):
 
 
 def test_eyes_are_weighted_by_inverse_variance():
-    gaze = fused(eye(0, sd_deg=1), eye(10, sd_deg=2))
+    gaze = fused(eye(0, sd_deg=1), eye(10, sd_deg=2.5))
     assert (gaze.status, gaze.eyes_used) == ("ok", 2)
     assert gaze.angles_deg == pytest.approx((0, 2))
-    assert gaze.sd_deg == pytest.approx((0.8**0.5,) * 2)
+    assert gaze.sd_deg == pytest.approx((math.hypot(0.8 * 1, 0.2 * 2.5),) * 2)
+
+
+def test_eyes_that_are_about_as_certain_count_equally():
+    assert fused(eye(-10, sd_deg=2), eye(10, sd_deg=2.4)).angles_deg == pytest.approx((0, 0))
 
 
 def test_confidence_falls_with_uncertainty():

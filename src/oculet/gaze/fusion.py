@@ -19,6 +19,8 @@ MIN_PX_PER_MM = 0.3
 MAX_TURN_AWAY_RAD, MAX_TURN_RAD, MAX_NOD_RAD = math.radians(36), math.radians(39), math.radians(45)
 # One shut eye is a wink, and not the start of a blink, only if the other is this surely open.
 WINK_MAX_CLOSED = 0.1
+# The eyes' readings can sit 20 degrees apart, so weights that wobble would add noise. SDs this alike count as equal.
+ALIKE_SD_RATIO = 1.25
 HALF_CONFIDENCE_SD_DEG = 10.0
 
 
@@ -115,8 +117,10 @@ def to_camera_deg(pitch_rad: float, yaw_rad: float, rotation: Sequence[Sequence[
 
 
 def _weighted(estimates: list[tuple[float, float]]) -> tuple[float, float]:
-    """The inverse-variance mean and its standard deviation; the plain mean and NaN where there are no variances."""
+    """A mean by inverse variance and its standard deviation; the plain mean and NaN where there are no variances."""
     if not all(0 < sd < math.inf for _, sd in estimates):
         return sum(value for value, _ in estimates) / len(estimates), math.nan
-    total = sum(sd**-2 for _, sd in estimates)
-    return sum(value * sd**-2 for value, sd in estimates) / total, total**-0.5
+    floor = ALIKE_SD_RATIO * min(sd for _, sd in estimates)
+    weights = [max(sd, floor) ** -2 for _, sd in estimates]
+    weighted = [(weight * value, weight * sd) for weight, (value, sd) in zip(weights, estimates, strict=True)]
+    return sum(value for value, _ in weighted) / sum(weights), math.hypot(*(sd for _, sd in weighted)) / sum(weights)

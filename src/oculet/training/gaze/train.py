@@ -34,10 +34,9 @@ def batch_loss(network: EyeNetwork, batch: Batch, device: torch.device) -> torch
     gaze_loss = (weight * (error.abs() + _WITHIN_SITTING_WEIGHT * varying.abs())).mean()
     # The likelihood of a Laplace distribution whose standard deviation is sigma.
     sigma_loss = ((1 - hidden[..., None]) * (math.sqrt(2) * error.detach().abs() / log_sigma.exp() + log_sigma)).mean()
-    lids_loss = (
-        binary_cross_entropy_with_logits(raw[..., 4], closed, 1 - hidden)
-        + ((raw[..., 5] - openness).abs() * (1 - hidden)).mean()
-    )
+    # A missed blink gives a wrong gaze, and a false one only a gap, so shut eyes count double.
+    lids_loss = binary_cross_entropy_with_logits(raw[..., 4], closed, (1 - hidden) * (1 + closed))
+    lids_loss += ((raw[..., 5] - openness).abs() * (1 - hidden)).mean()
     hidden_loss = binary_cross_entropy_with_logits(raw[..., 6], hidden)
     loss: torch.Tensor = 10 * gaze_loss + 0.3 * sigma_loss + lids_loss + hidden_loss
     return loss

@@ -35,3 +35,10 @@ def test_shut_eyes_stay_shut():
 def test_a_clock_that_restarts_ends_a_blink():
     gate = BlinkGate()
     assert [gate.blinking(*step) for step in [(9, 1, 0), (9.03, 0.1, 1), (0, 0.7, 0)]] == [False, True, False]
+
+
+@pytest.mark.parametrize("fps", [30, 120])
+def test_a_look_down_as_fast_as_a_blink_is_held_back_only_until_the_lids_rest(fps):
+    times_s, blinking = gated(fps, (1, 1.03), (0.9, 0.55))
+    assert blinking.any()
+    assert not blinking[times_s > 1.14].any()

@@ -1,3 +1,4 @@
+import itertools
 import math
 from dataclasses import asdict
 
@@ -83,9 +84,11 @@ def test_no_gaze_during_a_blink(person):
 def test_looking_down_is_not_a_blink(person, stills):
     tracker = GazeTracker(stills=stills)
     ahead = tracker.update(look(person, (960, 0), 0))
+    person.look_at(960, 1080)  # from the screen's top to its bottom
+    assert {tracker.update(person.frame(number / 30)).status for number in range(1, 8)} == {"ok"}
     person.look_at(960, 1700)  # 30 degrees down
-    samples = [tracker.update(person.frame(number / 30)) for number in range(1, 12)]
-    assert {sample.status for sample in samples[4:]} == {"ok"}
+    samples = [tracker.update(person.frame(number / 30)) for number in range(8, 16)]
+    assert {sample.status for sample in samples} == {"ok"}
     assert samples[-1].pitch_deg < ahead.pitch_deg - 20
 
 
@@ -187,8 +190,8 @@ def test_a_blank_frame_is_a_row_of_missing_values(level):
 
 @pytest.mark.parametrize("name", ["human-640x480.mp4", "two-eyes-mjpeg.avi", "mouse-dark-pupil.m4v"])
 def test_close_up_eyes_give_no_gaze(shared, name):
-    frames = zip(range(20), read_frames(shared / "data/measure/eye-clips" / name), strict=False)
-    assert {sample.status for sample in GazeTracker().track(frame for _, frame in frames)} == {"no_face"}
+    frames = itertools.islice(read_frames(shared / "data/measure/eye-clips" / name), 20)
+    assert {sample.status for sample in GazeTracker().track(frames)} == {"no_face"}
 
 
 def test_intrinsics_set_the_distance(person):
@@ -242,3 +245,11 @@ def test_the_drawn_ray_points_where_the_eyes_look(person, mirrored):
     draw_gaze(grey, sample)
     reach_px = np.nonzero(grey > 240)[1].mean() - sample.detail.landmarks_px[:, 0].mean()
     assert reach_px * (1 if mirrored else -1) > 15
+
+
+def test_real_blinks_give_no_gaze(shared):
+    shut = (145, 179, 215, 254)  # model-labelled
+    frames = itertools.islice(read_frames(shared / "data/measure/face-clips/head-turns.avi"), 130, 270)
+    statuses = {sample.frame: sample.status for sample in GazeTracker().track(frames)}
+    assert {statuses[number] for number in shut} == {"closed"}
+    assert {status for number, status in statuses.items() if all(not -3 < number - n < 10 for n in shut)} == {"ok"}

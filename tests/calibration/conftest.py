@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from oculet import Recording
+from oculet.calibration.cues import sight_deg
 from oculet.synthetic.rig import Rig, grid_px, targets_by_frame
 
 
@@ -15,23 +16,20 @@ class Sitting(NamedTuple):
 class Lab:
     """Sittings at a simulated rig, seen through a tracker that gets one person's eyes wrong in a steady way."""
 
-    def __init__(self, rig=None, *, offset_deg=(0, 0), gain=(1, 1), focal_scale=1.0, noise_deg=0.0):
+    def __init__(self, rig=None, *, offset_deg=(0, 0), gain=(1, 1), noise_deg=0.0):
         self.rig = rig or Rig()
         self.screen = self.rig.screen
-        self.offset_deg, self.gain, self.focal_scale, self.noise_deg = offset_deg, gain, focal_scale, noise_deg
+        self.offset_deg, self.gain, self.noise_deg = offset_deg, gain, noise_deg
 
     def record(self, points_px, **options):
         true = self.rig.record(points_px, noise_deg=self.noise_deg, **options)
-        x, y, z = (true[f"eye_{axis}_mm"] for axis in "xyz")
-        # A network sees angles from the line to the camera, and a wrong focal length misplaces the eyes in depth.
-        sight, believed = (
-            np.degrees([np.arctan2(x, d), np.arctan2(y, np.hypot(x, d))]) for d in (z, z * self.focal_scale)
-        )
-        columns = {"eye_z_mm": z * self.focal_scale}
-        for axis, name in enumerate(("yaw_deg", "pitch_deg")):
-            columns[name] = (true[name] - sight[axis]) * self.gain[axis] + self.offset_deg[axis] + believed[axis]
-            columns[f"head_{name}"] = true[f"head_{name}"] - sight[axis] + believed[axis]
-        return true.with_columns(**columns)
+        # A network sees angles from the line to the camera.
+        sight = sight_deg(true.__getitem__)
+        seen = {
+            name: (true[name] - sight[axis]) * self.gain[axis] + self.offset_deg[axis] + sight[axis]
+            for axis, name in enumerate(("yaw_deg", "pitch_deg"))
+        }
+        return true.with_columns(**seen)
 
     def by_frame(self, points_px, frames=1, **options):
         points_px = np.repeat(np.reshape(points_px, (-1, 2)), frames, axis=0)

@@ -2,18 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from oculet import Calibration, GazeSample, OculetError, Recording
 from oculet.calibration import METHODS
 from oculet.geometry.screen import CameraPose
-from oculet.synthetic.rig import Rig, grid_px
-
-CAMERAS = {
-    "above": CameraPose(5, -25, -15, -9),
-    "below": CameraPose(0, 320, -40, 20),
-    "left": CameraPose(-310, 150, -30, 5, 27),
-    "right": CameraPose(330, 250, -80, 15, -30, 2),
-}
+from oculet.synthetic.rig import CAMERAS, Rig, grid_px, targets_by_frame
 
 
 def fit_any(lab, method, **options):
@@ -80,7 +74,7 @@ def test_the_camera_may_be_anywhere_and_the_head_may_move_afterwards(make_lab, p
 @pytest.mark.parametrize("focal_scale", [0.75, 1.25])
 def test_a_wrong_focal_length_costs_little(make_lab, focal_scale):
     errors_mm = []
-    for lab in (make_lab(noise_deg=0.5), make_lab(noise_deg=0.5, focal_scale=focal_scale)):
+    for lab in (make_lab(noise_deg=0.5), make_lab(Rig(focal_scale=focal_scale), noise_deg=0.5)):
         errors_mm.append(lab.error(Calibration.fit(*lab.grid(3, 3, 20), lab.screen), moving=True).error_mm)
     assert errors_mm[1] < errors_mm[0] + 5  # half a degree
 
@@ -167,3 +161,50 @@ def test_gaze_that_runs_against_the_targets_is_refused(make_lab, gain, message):
     lab = make_lab(gain=gain, noise_deg=1)
     with pytest.raises(OculetError, match=message):
         Calibration.fit(*lab.grid(3, 3), lab.screen)
+
+
+def test_a_persons_offset_rolls_with_their_head(make_lab):
+    lab = make_lab(Rig(camera=CameraPose(0, -8, 0)), offset_deg=(0, 6))
+    calibration = Calibration.fit(*lab.grid(3, 3), lab.screen)
+    lab.offset_deg = (6 * np.sin(np.radians(15)), 6 * np.cos(np.radians(15)))
+    recording, targets = lab.grid(3, 2)
+    rolled = recording.with_columns(head_roll_deg=np.full(6, 15.0))
+    assert (
+        calibration.validate(rolled, targets).error_deg < 0.3 < 1.3 < calibration.validate(recording, targets).error_deg
+    )
+
+
+def test_gaze_does_not_jump_when_one_eye_is_hidden(ideal):
+    both, targets = ideal.grid(3, 3)
+    yaw, pitch, hidden = both["yaw_deg"], both["pitch_deg"], np.full(9, np.nan)
+    both = both.with_columns(
+        left_yaw_deg=yaw + 3, right_yaw_deg=yaw - 3, left_pitch_deg=pitch - 1, right_pitch_deg=pitch + 1
+    )
+    left = both.with_columns(yaw_deg=yaw + 3, pitch_deg=pitch - 1, right_yaw_deg=hidden, right_pitch_deg=hidden)
+    assert Calibration.fit(both, targets, ideal.screen).validate(left, targets).error_deg < 0.3
+
+
+@pytest.mark.parametrize("scale", [0, 0.001, -1, 1e200])
+def test_eye_positions_in_another_unit_are_refused(lab, scale):
+    recording, targets = lab.grid(3, 3)
+    with pytest.raises(OculetError, match="frame 0 of the recording has eye_z_mm"):
+        Calibration.fit(recording.with_columns(eye_z_mm=recording["eye_z_mm"] * scale), targets, lab.screen)
+
+
+@given(
+    rays=arrays(float, st.tuples(st.just(7), st.integers(1, 8)), elements=st.floats(-1, 1)),
+    method=st.sampled_from(["hybrid", "ridge", "geometric"]),
+)
+def test_any_gaze_gives_a_storable_calibration_or_a_refusal(rays, method):
+    rig = Rig()
+    points_px = (rays[:2].T + 1) * rig.screen.centre_px
+    yaw, pitch, x, y, z = rays[2:] * np.array([[180], [90], [500], [500], [500]])
+    recording = rig.record(points_px).with_columns(
+        yaw_deg=yaw, pitch_deg=pitch, eye_x_mm=x, eye_y_mm=y, eye_z_mm=z + 600
+    )
+    targets = targets_by_frame(points_px) | {"perpendicular": recording["frame"] == 0}
+    try:
+        calibration = Calibration.fit(recording, targets, rig.screen, method, distance_mm=600)
+    except OculetError:
+        return
+    assert Calibration.from_dict(calibration.to_dict()) == calibration

@@ -10,7 +10,9 @@ from oculet import Calibration, GazeSample, OculetError, Recording, Screen
 from oculet.calibration import METHODS
 
 STORED = Path(__file__).with_name("calibration-v1.json")
-SAMPLE = GazeSample(0, 0.0, "ok", 1.0, -10.0, 5.0, 20.0, 10.0, 600.0, 3.0, -4.0, 0.0, 1.0, 1.0)
+SAMPLE = GazeSample(0, 0.0, "ok", 1.0, -10.0, 5.0, 20.0, 10.0, 600.0, 3.0, -4.0, 6.0)._replace(
+    left_yaw_deg=8.0, right_yaw_deg=2.0, left_pitch_deg=-8.0, right_pitch_deg=-12.0
+)
 TRACKER = {
     "models": {"gaze": "a" * 64},
     "camera": {"width_px": 640, "height_px": 480, "fx_px": 650.0},
@@ -32,7 +34,7 @@ def test_a_calibration_survives_its_file_and_a_recordings_sidecar(lab, tmp_path,
 
 def test_a_file_of_version_1_still_gives_the_same_point():
     calibration = Calibration.load(STORED)
-    assert calibration.point_px(SAMPLE) == pytest.approx((1016.54, 836.09), abs=0.01)
+    assert calibration.point_px(SAMPLE) == pytest.approx((985.73, 803.98), abs=0.01)
     assert len(calibration.quality.targets) == 4
 
 

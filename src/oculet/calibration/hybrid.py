@@ -55,9 +55,8 @@ def fit_hybrid(looks: Looks, desk: Desk, subsets: list[Mask]) -> list[RayMapping
     cues = {
         name: cue.formula(columns.__getitem__, sight) for name, cue in CUES.items() if set(cue.columns) <= set(columns)
     }
-    centres = {
-        name: float(known.mean()) for name, cue in cues.items() if len(known := cue[looks.usable & (cue == cue)])
-    }
+    known = {name: cue[looks.usable & np.isfinite(cue)] for name, cue in cues.items()}
+    centres = {name: float(values.mean()) for name, values in known.items() if len(values)}
     per_frame = (
         np.stack([columns["yaw_deg"], columns["pitch_deg"]], axis=1),
         np.nan_to_num(np.column_stack([np.ones(len(looks.usable)), *(cues[name] - centres[name] for name in centres)])),
@@ -87,9 +86,9 @@ def fit_hybrid(looks: Looks, desk: Desk, subsets: list[Mask]) -> list[RayMapping
 
 
 def _trust(looks: Looks, seen: Mask) -> Floats:
-    """The relative weight (targets, 2) of each target. Visits to one place repeat much of the same error."""
+    """How much each target counts, as a column. Visits to one place repeat much of the same error."""
     places = looks.places[seen]
-    return np.ones((len(places), 2)) / np.sqrt(np.bincount(places)[places, None])
+    return 1 / np.sqrt(np.bincount(places)[places, None])
 
 
 def _linearise(evidence: _Evidence, mountings: Mountings, person: Person, parameters: Floats) -> _Linear:
@@ -125,9 +124,9 @@ def _solve(linear: _Linear, trust: Floats, mountings: Mountings) -> tuple[Floats
         costs = misses**2 @ weights + np.sum(parameters**2, axis=(1, 2)) + np.linalg.slogdet(precision)[1]
         best = int(np.argmin(costs - 2 * np.log(mountings.chances)))
         doubt = np.sum(design[best] @ np.linalg.inv(precision[best]) * design[best], axis=1)
-        squares = (misses[best] ** 2 + doubt).reshape(targets, 2) * trust
+        squares = (misses[best] ** 2 + doubt).reshape(targets, 2)
         inlier = (TAIL_WEIGHT + 2) / (TAIL_WEIGHT + np.sum(squares / variance, axis=1, keepdims=True))
-        seen = np.sum(inlier * squares, axis=0)
-        expected = np.minimum(np.square(NOISE_DEG), CLEAN_RATIO**2 * seen / targets)
-        variance = (NOISE_WEIGHT * expected + seen) / (NOISE_WEIGHT + targets)
+        seen = np.sum(trust * inlier * squares, axis=0)
+        expected = np.minimum(np.square(NOISE_DEG), CLEAN_RATIO**2 * seen / trust.sum())
+        variance = (NOISE_WEIGHT * expected + seen) / (NOISE_WEIGHT + trust.sum())
     return np.asarray(parameters[..., 0], np.float64), best

@@ -35,6 +35,13 @@ MOVING_DIAGONALS_PER_FRAME = 0.025
 MOVING_MIN_STEPS = 20
 STRETCH_DIAGONALS = 0.08
 REGIONS = (4, 3)
+RAY_LIMITS = {
+    "yaw_deg": (-180, 180),
+    "pitch_deg": (-90, 90),
+    "eye_x_mm": (-10_000, 10_000),
+    "eye_y_mm": (-10_000, 10_000),
+    "eye_z_mm": (20, 10_000),
+}
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,7 @@ def find_looks(recording: Recording, table: TargetsLike, screen: Screen) -> Look
     match = _match(recording, targets, screen)
     columns = {name: column[match.rows] for name, column in columns.items()}
     valid: Mask = np.isfinite(sum(columns[name] for name in RAY_COLUMNS))
+    _check_rays(columns, valid, recording["frame"][match.rows])
     blink = recording["status"][match.rows] == "closed"
     shown_px = targets.points_px[match.target_rows]
     moves = (np.diff(shown_px, axis=0) != 0).any(axis=1) & (np.diff(match.showings) == 0)
@@ -179,6 +187,17 @@ def _match(recording: Recording, targets: Targets, screen: Screen) -> _Match:
     target_rows = target_rows[during]
     unmatched_rows = len(showings) - int(np.isin(showings, showings[target_rows]).sum())
     return _Match(order[during], target_rows, showings[target_rows], unmatched_rows)
+
+
+def _check_rays(columns: dict[str, Floats], valid: Mask, frames: Indices) -> None:
+    """A table from another program may use metres, other axes, or zero for a missing value."""
+    for name, (low, high) in RAY_LIMITS.items():
+        if (wrong := valid & ((columns[name] < low) | (columns[name] > high))).any():
+            row = wrong.argmax()
+            raise OculetError(
+                f"frame {frames[row]} of the recording has {name} {columns[name][row]:g}, not from {low} to {high}; "
+                "check its unit and axes, and leave missing values empty"
+            )
 
 
 def _path_px(targets: Targets, time_s: Floats) -> Floats:

@@ -15,9 +15,7 @@ from oculet.geometry.screen import CameraPose, camera_rotation
 from oculet.recording import Recording
 
 RAY_COLUMNS = ("yaw_deg", "pitch_deg", "eye_x_mm", "eye_y_mm", "eye_z_mm")
-CUE_COLUMNS = tuple(
-    {column: None for cue in CUES.values() for column in cue.columns} | dict.fromkeys(("yaw_sd_deg", "pitch_sd_deg"))
-)
+CUE_COLUMNS = tuple({column: None for cue in CUES.values() for column in cue.columns})
 
 
 def gaze_columns(recording: Recording, extra: tuple[str, ...] = ()) -> dict[str, Floats]:

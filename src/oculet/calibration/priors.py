@@ -37,14 +37,20 @@ MODES: dict[str, dict[str, tuple[float, float]]] = {
     # An offset is fixed in the head, so it rolls with it.
     "yaw offset": {"offset": (4, 0), "head_roll_deg": (0, -4 * RAD_PER_DEG)},
     "pitch offset": {"offset": (0, 7), "head_roll_deg": (7 * RAD_PER_DEG, 0)},
-    "yaw gain": {"yaw_deg": (0.3, 0)},
-    "pitch gain": {"pitch_deg": (0, 0.3)},
-    "yaw from pitch": {"pitch_deg": (0.08, 0)},
-    "pitch from yaw": {"yaw_deg": (0, 0.08)},
+    # A wrong focal length, face size or screen size scales both axes alike.
+    "scale": {"yaw_deg": (0.2, 0), "pitch_deg": (0, 0.2)},
+    "yaw gain": {"yaw_deg": (0.08, 0)},
+    "pitch gain": {"pitch_deg": (0, 0.15)},
+    "yaw from pitch": {"pitch_deg": (0.06, 0)},
+    "pitch from yaw": {"yaw_deg": (0, 0.04)},
     "yaw from head": {"head_yaw_deg": (0.15, 0)},
     "pitch from head": {"head_pitch_deg": (0, 0.15)},
+    # The network often reads one of a person's eyes better than the other.
+    "better eye for yaw": {"yaw_gap_deg": (0.2, 0)},
+    "better eye for pitch": {"pitch_gap_deg": (0, 0.2)},
 }
 
+# Standard deviations of x, y and z in mm, and of pitch, yaw and roll in degrees.
 _BUILT_IN_SDS = (10, 10, 10, 3, 1, 0.5)
 _CLIPPED_ON_SDS = (40, 30, 40, 10, 8, 2)
 _ANYWHERE_SDS = (250, 200, 150, 15, 15, 5)
@@ -55,11 +61,8 @@ def likely_person(centres: dict[str, float]) -> Person:
     rows = ["offset", *centres]
     modes = np.array([[mode.get(row, (0, 0)) for row in rows] for mode in MODES.values()], np.float64)
     # Each eye has its own offset, so gaze would jump by half their difference whenever one is hidden.
-    usual = {"lone_eye": (-centres.get("yaw_gap_deg", 0) / 2, -centres.get("pitch_gap_deg", 0) / 2)} | USUAL
+    usual = {"lone_eye": (-centres.get("yaw_gap_deg", 0) / 2, -centres.get("pitch_gap_deg", 0) / 2)}
     return Person(np.array([usual.get(row, (0, 0)) for row in rows], np.float64), modes)
-
-
-USUAL = {}
 
 
 def likely_mountings(desk: Desk, eye_mm: Floats) -> Mountings:

@@ -14,6 +14,13 @@ SWAY_MM = (100.0, 50.0, 100.0)
 SWAY_DEG = (10.0, 20.0)
 SWAY_PERIODS_S = (2.0, 6.0)
 
+CAMERAS = {
+    "above": CameraPose(5, -25, -15, -9),
+    "below": CameraPose(0, 320, -40, 20),
+    "left": CameraPose(-310, 150, -30, 5, 27),
+    "right": CameraPose(330, 250, -80, 15, -30, 2),
+}
+
 
 def grid_px(screen: Screen, columns: int, rows: int, margin: float = 0.08) -> Floats:
     """Targets in reading order, `margin` of the screen in from its edges. A single row or column is central."""
@@ -29,12 +36,16 @@ def targets_by_frame(points_px: ArrayLike) -> dict[str, Floats]:
 
 @dataclass(frozen=True)
 class Rig:
-    """A screen, a camera and the resting place of the eyes, in mm from the screen's top centre (see `CameraPose`)."""
+    """A screen, a camera and the resting place of the eyes, in mm from the screen's top centre (see `CameraPose`).
+
+    Rays are true unless `focal_scale`, the tracker's focal length over the camera's, is not 1.
+    """
 
     screen: Screen = field(default_factory=lambda: Screen(1920, 1080, 527, 296))
-    camera: CameraPose = field(default_factory=lambda: CameraPose(5, -25, -15, pitch_deg=-9))
+    camera: CameraPose = CAMERAS["above"]
     eye_mm: tuple[float, float, float] = (15.0, 90.0, -620.0)
     fps: float = 30.0
+    focal_scale: float = 1.0
 
     @property
     def distance_mm(self) -> float:
@@ -57,15 +68,18 @@ class Rig:
         gaze_deg = np.degrees(angles_from_direction(self.camera.to_camera_axes(points_mm) - eyes_mm))
         gaze_deg += random.normal(0, noise_deg, gaze_deg.shape)
         head_deg = np.degrees(angles_from_direction(self.camera.rotation[2])) + sway[:, 3:]
+        # A wrong focal length misplaces the eyes in depth, and angles are read from their line to the camera.
+        believed_mm = eyes_mm * (1, 1, self.focal_scale)
+        turn_deg = np.degrees(np.subtract(angles_from_direction(-believed_mm), angles_from_direction(-eyes_mm)))
         ones = np.ones(len(frames))
         columns = {
             "frame": frames,
             "time_s": time_s,
             "status": np.full(len(frames), "ok", object),
             "confidence": ones,
-            **dict(zip(("pitch_deg", "yaw_deg"), gaze_deg, strict=True)),
-            **dict(zip(("eye_x_mm", "eye_y_mm", "eye_z_mm"), eyes_mm.T, strict=True)),
-            **dict(zip(("head_pitch_deg", "head_yaw_deg"), head_deg.T, strict=True)),
+            **dict(zip(("pitch_deg", "yaw_deg"), gaze_deg + turn_deg, strict=True)),
+            **dict(zip(("eye_x_mm", "eye_y_mm", "eye_z_mm"), believed_mm.T, strict=True)),
+            **dict(zip(("head_pitch_deg", "head_yaw_deg"), head_deg.T + turn_deg, strict=True)),
             "head_roll_deg": 0 * ones,
             "left_openness": ones,
             "right_openness": ones,

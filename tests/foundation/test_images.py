@@ -94,6 +94,16 @@ def test_a_12_bit_stack_keeps_one_scale_through_dark_frames(tmp_path, channels):
     assert [frame.image.max() for frame in read_frames(tmp_path / "a.tif", grey=True)] == [254, 31, 254]
 
 
+@pytest.mark.parametrize("compression", [1, 5])
+def test_a_truncated_stack_gives_its_whole_pages_and_says_so(tmp_path, compression):
+    path = tmp_path / "a.tif"
+    cv2.imwritemulti(path, list(ramp(9)), (cv2.IMWRITE_TIFF_COMPRESSION, compression))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    source = read_frames(path)
+    assert [number_of(frame.image) for frame in source] == [0, 1, 2, 3]
+    assert "truncated" in source.notes[0]
+
+
 def test_a_huge_image_is_refused_from_its_header(tmp_path):
     content = bytearray(cv2.imencode(".png", GREY)[1])
     content[16:24] = struct.pack(">II", 10_000, 10_000)

@@ -54,6 +54,12 @@ def test_a_tree_is_mirrored_past_a_bad_file_and_a_rerun_skips(run, eye, eye_imag
     assert results.items() <= tables(study / "out").items()
 
 
+def test_a_trailing_slash_asks_for_a_folder_and_an_empty_name_is_no_folder(run, eye, tmp_path):
+    assert run("pupil", eye, "-o", f"{tmp_path / 'out'}/").code == 0
+    assert list(tables(tmp_path / "out")) == ["eye.csv"]
+    assert "empty name" in run("pupil", "", "-o", tmp_path / "out").err
+
+
 def test_a_changed_source_is_not_skipped(run, eye, tmp_path):
     run("pupil", eye, "-o", tmp_path / "a.csv")
     shutil.copyfile(FOLDER / "eye.mp4", eye)

@@ -126,6 +126,8 @@ def test_results_and_inputs_are_not_replaced(run, eye, tmp_path):
     assert "already exists" in run("pupil", eye, "-o", out, "--mm-per-px", 1).err
     assert "is an input" in run("pupil", eye, "-o", out, "--overlay", eye, "--overwrite").err
     assert run("pupil", eye, "-o", eye, "--overwrite").code == 1
+    for command in (["report"], ["export", "--to", "asc"]):
+        assert "is an input" in run(*command, out, "-o", eye, "--overwrite").err
     assert (out.read_bytes(), eye.read_bytes()) == (first, video)
     assert run("pupil", eye, "-o", out, "--mm-per-px", 1, "--overwrite").code == 0
     assert "diameter_mm" in Recording.load(out)

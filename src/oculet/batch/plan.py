@@ -9,6 +9,7 @@ from pathlib import Path
 
 from oculet.batch.discovery import find_sources
 from oculet.errors import OculetError
+from oculet.files import PathLike
 from oculet.sources import camera_number
 from oculet.tracking.job import Job
 
@@ -16,8 +17,11 @@ from oculet.tracking.job import Job
 Task = tuple[Job, Path]
 
 
-def plan(template: Job, named: Sequence[str], output: Path) -> list[Task]:
-    """One source writes the file `output`. Several, or a tree, are mirrored in the folder `output`."""
+def plan(template: Job, named: Sequence[str], out: PathLike) -> list[Task]:
+    """One source writes the file `out`. Several, or a tree, are mirrored in the folder `out`."""
+    if not all((*named, out)):
+        raise OculetError("a source or the output has an empty name")
+    output = Path(out)
     if any(camera_number(name) is not None for name in named):
         if len(named) > 1:
             raise OculetError("a camera must be the only source")
@@ -28,7 +32,7 @@ def plan(template: Job, named: Sequence[str], output: Path) -> list[Task]:
     as_file = output.suffix.lower() == ".csv"
     # Asking for a file settles that a folder of images is meant alone, whatever else it holds.
     alone = found == roots or (as_file and (len(found) == 1 or found[0] == roots[0]))
-    if len(roots) == 1 and alone and not output.is_dir():
+    if len(roots) == 1 and alone and not (output.is_dir() or str(out).endswith(("/", os.sep))):
         return [(replace(template, source=found[0]), output)]
     if as_file or output.is_file():
         raise OculetError(f"there are {len(found)} sources, so the output must be a folder, not {output}")

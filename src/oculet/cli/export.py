@@ -73,7 +73,7 @@ def command(
     """
     from oculet import export
     from oculet.analysis import with_markers
-    from oculet.recording import Recording, sidecar_path
+    from oculet.recording import Recording
 
     given: dict[str, Any] = {
         "subject": subject,
@@ -93,7 +93,7 @@ def command(
         loaded = with_markers(loaded, markers)
         unused += ["--markers"] * (to in (Format.PUPIL_LABS, Format.GANZIN))
     write = getattr(export, f"to_{to.name.lower()}")
-    inputs = [recording, sidecar_path(recording), *([markers] if markers else [])]
+    inputs = [*loaded.files(recording), *([markers] if markers else [])]
     files, notes = write(loaded, output, overwrite=overwrite, inputs=inputs, **options)
     print(files[0] if len(files) == 1 else f"{output}: {len(files)} files")
     for note in notes + [f"{to} has no place for {' or '.join(unused)}"] * bool(unused):

@@ -29,7 +29,7 @@ def command(
     It shows the traces, quality figures, the calibration, the least confident frames and a methods paragraph.
     Many recordings get a page each, and an index with the worst first.
     """
-    from oculet.recording import Recording, sidecar_path
+    from oculet.recording import Recording
     from oculet.report.index import index_path, write_index
     from oculet.report.page import write_report
 
@@ -37,9 +37,10 @@ def command(
         path = recordings[0]
         if output.is_dir() or not output.suffix:
             output /= f"{path.stem}.html"
-        inputs = (path, sidecar_path(path))
+        recording = Recording.load(path)
+        inputs = [*recording.files(path), *([video] if video else [])]
         verdict = write_report(
-            Recording.load(path), output, title=path.name, video=video, faces=faces, overwrite=overwrite, inputs=inputs
+            recording, output, title=path.name, video=video, faces=faces, overwrite=overwrite, inputs=inputs
         )
         print(f"{output}: {verdict.level}", *verdict.concerns, sep="\n  ")
         return

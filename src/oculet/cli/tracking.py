@@ -23,7 +23,7 @@ Sources = Annotated[
     ),
 ]
 Output = Annotated[
-    Path, typer.Option("--output", "-o", metavar="OUT", help="The CSV file to write; for several sources, a folder.")
+    str, typer.Option("--output", "-o", metavar="OUT", help="The CSV file to write; for several sources, a folder.")
 ]
 Fps = Annotated[
     float | None, typer.Option(metavar="N", help="Frames per second, for images or a video whose own clock is wrong.")
@@ -40,12 +40,12 @@ Scheduler = Annotated[
 ]
 
 
-def track(template: "Job", sources: list[str], output: Path, workers: int | None, scheduler: str | None) -> None:
+def track(template: "Job", sources: list[str], output: str, workers: int | None, scheduler: str | None) -> None:
     from oculet.batch.plan import plan
     from oculet.tracking.to_file import Interrupted, track_to_file
 
     tasks = plan(template, sources, output)
-    if tasks[0][1] == output and scheduler is None:
+    if tasks[0][1] == Path(output) and scheduler is None:
         try:
             _report(track_to_file(*tasks[0], progress=True, spare_core=workers != 1))
         except Interrupted as interruption:

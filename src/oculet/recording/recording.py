@@ -1,6 +1,7 @@
 """The Recording value."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import ArrayLike, NDArray
@@ -47,6 +48,11 @@ class Recording:
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the CSV file `path` and its sidecar. A different file of that name is kept unless `overwrite`."""
         storage.store(path, self.kind, self.columns, self.metadata, overwrite=overwrite)
+
+    def files(self, path: PathLike) -> list[Path]:
+        """What no output made from the recording at `path` may replace: its table, its sidecar and its footage."""
+        source = self.metadata.get("source", {}).get("path")
+        return [Path(path), storage.sidecar_path(path), *([Path(source)] if isinstance(source, str) else [])]
 
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd

@@ -44,8 +44,9 @@ def read_frames(
         if path.suffix.lower() in IMAGE_SUFFIXES:
             from oculet.sources.stills import ImageFiles, TiffStack, count_pages
 
-            if (pages := count_pages(path)) > 1:
-                return TiffStack(path, pages, fps=fps, grey=grey)
+            pages, cut_short = count_pages(path)
+            if pages > 1 or cut_short:
+                return TiffStack(path, pages, cut_short, fps=fps, grey=grey)
             return ImageFiles(path, [path], fps=fps, grey=grey)
         if timestamps_path(path).exists():
             return StampedSource(path, [path], fps=fps, grey=grey)

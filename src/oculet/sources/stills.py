@@ -21,7 +21,7 @@ from oculet.sources.source import FrameSource, Picture, name_some
 
 _FORMATS = ("BMP", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 _AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
-_BITS_PER_SAMPLE = 258
+_BITS_PER_SAMPLE, _DESCRIPTION = 258, 270
 
 
 def natural_key(name: str) -> tuple[list[tuple[str, float]], str]:
@@ -58,24 +58,28 @@ def read_image(path: Path) -> NDArray[Any]:
     return _rgb_order(pixels)
 
 
-def count_pages(path: Path) -> int:
-    """The pages that can be reached; a truncated stack has fewer than were written."""
+def count_pages(path: Path) -> tuple[int, bool]:
+    """The pages that can be reached, and whether the file points to more, as a truncated stack does."""
     with _opened(path) as image, warnings.catch_warnings(action="ignore"):
         pages = 1
         try:
             while image.format == "TIFF":
                 image.seek(pages)
                 pages += 1
-        except (EOFError, OSError, ValueError, TypeError, SyntaxError):
-            pass
-        return pages
+        except EOFError:
+            # ImageJ lists only the first page of a stack over 4 GB, and gives their number in its description.
+            declared = re.search(r"^images=(\d{1,9})$", str(image.getexif().get(_DESCRIPTION, "")), re.MULTILINE)
+            return pages, declared is not None and int(declared[1]) > pages
+        except (OSError, ValueError, TypeError, SyntaxError):
+            return pages, True
+        return pages, False
 
 
 def stacks_among(paths: list[Path]) -> list[Path]:
     """The TIFF files, if the first of them has several pages."""
     tiffs = [path for path in paths if path.suffix.lower() in (".tif", ".tiff")]
     with suppress(OculetError):
-        if tiffs and count_pages(tiffs[0]) > 1:
+        if tiffs and count_pages(tiffs[0])[0] > 1:
             return tiffs
     return []
 
@@ -110,11 +114,13 @@ class ImageFiles(FrameSource):
 class TiffStack(FrameSource):
     kind = "stack"
 
-    def __init__(self, path: Path, pages: int, *, fps: float | None, grey: bool) -> None:
+    def __init__(self, path: Path, pages: int, cut_short: bool, *, fps: float | None, grey: bool) -> None:
         super().__init__(str(path.absolute()), fps=fps, grey=grey)
         self._path = path
         self.files = [path]
         self.count = self._pages = pages
+        if cut_short:
+            self.notes.append(f"the stack is truncated, or is ImageJ's kind over 4 GB: only {pages} pages can be read")
 
     def _pictures(self) -> Generator[Picture, None, None]:
         lost: list[int] = []

@@ -101,7 +101,7 @@ def _find_header(path: Path, required: Collection[str]) -> _Header:
                     raise OculetError(f"{path} has two columns named {twice[0]}")
                 return _Header(number, offset_bytes, separator, [name or f"#{i}" for i, name in enumerate(names)])
             best = max(best, set(required) & set(names), key=len)
-    raise OculetError(f"{path} has no column named {' or '.join(name for name in required if name not in best)}")
+    raise OculetError(f"{path} has no column named {', '.join(name for name in required if name not in best)}")
 
 
 def _count_rows(path: Path, header: _Header, whole_lines_only: bool) -> int | None:

@@ -26,7 +26,7 @@ _LONGEST_INTERVAL_S = 10.0
 def video_encoder(path: Path, *, crf: int = 23, preset: str = "superfast") -> Iterator["Encoder"]:
     """Replaces `path` when the block ends well."""
     if path.suffix.lower() not in SUFFIXES:
-        raise OculetError(f"{path} must end in {' or '.join(SUFFIXES)}")
+        raise OculetError(f"{path} must end in one of {', '.join(SUFFIXES)}")
     with atomic_path(path, overwrite=True) as temporary, av.open(f"file:{temporary.absolute()}", "w") as container:
         encoder = Encoder(container, {"preset": preset, "crf": str(crf)})
         yield encoder

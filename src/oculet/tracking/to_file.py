@@ -41,6 +41,8 @@ def track_to_file(job: Job, output: Path, *, progress: bool = False, spare_core:
         inputs = (*run.files, *job.inputs)
         if output.suffix.lower() != ".csv" and output.suffix:
             raise OculetError(f"{output} must end in .csv")
+        if job.masks and job.masks.resolve() == output.resolve():
+            raise OculetError(f"{output} cannot be both the table and the masks' folder")
         check_output(output, inputs, overwrite=job.overwrite or same)
         check_output(sidecar_path(output), inputs, overwrite=True)
         check_output(unfinished, inputs, overwrite=job.overwrite or resumed)

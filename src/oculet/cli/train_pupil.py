@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Train the pupil networks on rendered eyes, or fine-tune them on your own. Use them with `--model FILE`.
 
-    With --data, about 30 labelled frames are enough; it takes a minute or two, with 800 steps at a rate of 0.001.
+    With --data, about 30 labelled frames are enough; it takes a minute or two, with 800 steps at a rate of 0.003.
 
     Without it the defaults take about an hour on one core. Run an interrupted command again to carry on.
     """

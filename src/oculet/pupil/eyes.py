@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from oculet.images import Image
+from oculet.pupil.budget import SearchBudget
 from oculet.pupil.confidence import Verdict
-from oculet.pupil.follower import Follower, SearchBudget
+from oculet.pupil.follower import Follower
 from oculet.pupil.models import PupilModels
-from oculet.pupil.search import SURE_SCORE, Searcher, Territory
+from oculet.pupil.search import QUICK_PX, SURE_SCORE, Searcher, Territory
 
 
 class OneEye:
@@ -51,7 +52,7 @@ class TwoEyes:
     def _find_pair(self, images: Sequence[Image]) -> list[Verdict] | None:
         if not self._budget.allows(images[len(images) // 2]):
             return None
-        finds = self._searcher.everywhere(images, thorough=False, wanted=2).pupils[:2]
+        finds = self._searcher.everywhere(images, QUICK_PX, wanted=2).pupils[:2]
         if len(finds) < 2 or finds[1].score < SURE_SCORE / 2:
             return None
         first, second = (find.reading.ellipse for find in finds)

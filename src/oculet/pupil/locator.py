@@ -69,6 +69,7 @@ def read_cells(cells: NDArray[np.float32], left_px: int, top_px: int, step_x: fl
 
 def look_around(locator: Model, image: Image, x_px: float, y_px: float, reach_px: float) -> Sighting:
     """Search a square that extends `reach_px` from a point of the picture."""
+    x_px, y_px = min(max(x_px, 0), image.shape[1] - 1), min(max(y_px, 0), image.shape[0] - 1)
     window = Window.centred(x_px, y_px, max(2 * reach_px, 0.75 * LOCATOR_VIEW_PX))  # it never saw more zoom
     step = window.side_px / LOCATOR_VIEW_PX
     return _sight(locator, cut(image, window, LOCATOR_VIEW_PX), window.left_px, window.top_px, step, step)

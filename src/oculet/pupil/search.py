@@ -1,8 +1,10 @@
 """Finding a pupil: the locator proposes, and the segmenter examines."""
 
 from collections.abc import Callable, Iterable, Sequence
-from math import hypot
+from math import hypot, sqrt
 from typing import NamedTuple
+
+import cv2
 
 from oculet.images import Image
 from oculet.pupil.confidence import is_measurable
@@ -15,12 +17,17 @@ from oculet.pupil.segmenter import Reading, WindowReader
 Territory = Callable[[float, float], bool]
 
 SMALLEST_PUPIL_PX = 4.0
-MAX_MISFIT = 0.14
-MIN_SCORE = 0.12
-SURE_SCORE = 0.65
+MIN_SCORE = 0.15
+SURE_SCORE = 0.7
 
-_QUICK_SIZES_PX = (40, 80, 160, 320)
-_THOROUGH_SIZES_PX = (36, 56, 84, 126, 190, 280, 420, 630)
+# The sizes to which a search shrinks the picture.
+QUICK_PX = (40, 80, 160, 320)
+THOROUGH_PX = (36, 56, 84, 126, 190, 280, 420, 630)
+
+_GOOD_FIT, _FAIR_FIT = 0.14, 0.45
+_EASIEST_PUPIL_PX = 10
+_SPECK_PX = 12
+_FLAT_LEVELS = 1.5
 
 
 class Find(NamedTuple):
@@ -41,6 +48,12 @@ def anywhere(x_px: float, y_px: float) -> bool:
     return True
 
 
+def size_for(image: Image, diameter_px: float) -> tuple[int]:
+    """The one size to search at for a pupil whose diameter is known."""
+    size_px = round(sqrt(image.size) * _EASIEST_PUPIL_PX / max(diameter_px, _EASIEST_PUPIL_PX))
+    return (min(max(size_px, QUICK_PX[0]), QUICK_PX[-1]),)
+
+
 def window_for(image: Image, x_px: float, y_px: float, diameter_px: float) -> Window:
     """The segmenter's window, kept on the picture and within reason for its size."""
     height, width = image.shape
@@ -48,11 +61,11 @@ def window_for(image: Image, x_px: float, y_px: float, diameter_px: float) -> Wi
     return Window.around(min(max(x_px, 0), width - 1), min(max(y_px, 0), height - 1), diameter_px)
 
 
-def settle(reader: WindowReader, images: Sequence[Image], window: Window) -> Reading:
+def settle(reader: WindowReader, images: Sequence[Image], window: Window, misfit: float = _GOOD_FIT) -> Reading:
     """Read the window, and follow the pupil in it until the window fits."""
     reading = reader.read(images, window)
     for _ in range(3):
-        if reading.pupil_chance < 0.2 or reading.misfit < MAX_MISFIT:
+        if reading.pupil_chance < 0.2 or reading.misfit < misfit:
             break
         window = window_for(images[0], *reading.ellipse[:3])
         if window == reading.window:
@@ -70,40 +83,46 @@ class Searcher:
 
     def nearby(self, images: Sequence[Image], x_px: float, y_px: float, diameter_px: float) -> Finds:
         sighting = look_around(self._locator, images[len(images) // 2], x_px, y_px, 4 * diameter_px)
-        likely = [candidate for candidate in sighting.candidates[:2] if candidate.score > MIN_SCORE]
+        likely = [candidate for candidate in sighting.candidates[:2] if candidate.score > 2 * MIN_SCORE]
         return Finds(self._examine(images, likely, []), sighting.closed_score)
 
     def everywhere(
-        self, images: Sequence[Image], *, thorough: bool, wanted: int = 1, territory: Territory = anywhere
+        self, images: Sequence[Image], sizes_px: tuple[int, ...], territory: Territory = anywhere, wanted: int = 1
     ) -> Finds:
-        """A quick search goes from coarse to fine, and stops once it is sure of `wanted` pupils."""
+        """From coarse to fine. Any but the thorough search stops once it is sure of `wanted` pupils."""
         pupils: list[Find] = []
-        closed_score = 0.0
-        sizes_px = _THOROUGH_SIZES_PX if thorough else _QUICK_SIZES_PX
+        closed_score, thorough = 0.0, sizes_px == THOROUGH_PX
         for sighting in look_everywhere(self._locator, images[len(images) // 2], sizes_px):
             closed_score = max(closed_score, sighting.closed_score)
-            candidates = [each for each in sighting.candidates if territory(each.x_px, each.y_px)]
-            pupils = self._examine(images, candidates[: wanted + 1], pupils)
+            likely = [each for each in sighting.candidates if thorough or each.score > MIN_SCORE]
+            likely = [each for each in likely if territory(each.x_px, each.y_px)]
+            pupils = self._examine(images, likely[: wanted + 1], pupils)
             if not thorough and len(pupils) >= wanted and pupils[wanted - 1].score > SURE_SCORE:
                 break
         return Finds([find for find in pupils if territory(*find.reading.ellipse[:2])], closed_score)
 
-    def support(self, image: Image, reading: Reading) -> float:
-        """How well the locator, which sees more of the surroundings, agrees that this is a pupil."""
-        x_px, y_px, major_px, _, _ = reading.ellipse
-        x_px, y_px = min(max(x_px, 0), image.shape[1] - 1), min(max(y_px, 0), image.shape[0] - 1)
-        total = 0.0
-        for reach in (2.2, 4.5):
-            candidates = look_around(
-                self._locator, image, x_px, y_px, reach * max(major_px, SMALLEST_PUPIL_PX)
-            ).candidates
-            total += max((each.score * _agreement(each, reading) for each in candidates), default=0)
-        return total / 2
+    def score(self, image: Image, reading: Reading) -> float:
+        """The reading's confidence, times the locator's agreement from near and from far.
+
+        From near, a whole dark eye proves to hold a smaller pupil; from far, a mole proves to have no eye around it.
+        """
+        # The networks see contrast without its size, so they can find a pupil in a flat picture's JPEG blocks.
+        if reading.crop is not None and cv2.meanStdDev(reading.crop)[1].item() < _FLAT_LEVELS:
+            return 0.0
+        near, far = self._support(image, reading, 1.4), self._support(image, reading, 2.2)
+        if far < SURE_SCORE:
+            far = max(far, self._support(image, reading, 4.5))
+        return reading.confidence * (near + far) / 2 * min(reading.ellipse.major_px / _SPECK_PX, 1)
 
     def shows_eye(self, image: Image, x_px: float, y_px: float, diameter_px: float) -> bool:
         """Whether there is an eye, open or closed, at this place."""
         sighting = look_around(self._locator, image, x_px, y_px, 3 * diameter_px)
         return sighting.closed_score > 0.25 or any(each.score > 0.3 for each in sighting.candidates)
+
+    def _support(self, image: Image, reading: Reading, reach_diameters: float) -> float:
+        x_px, y_px, major_px, _, _ = reading.ellipse
+        candidates = look_around(self._locator, image, x_px, y_px, reach_diameters * major_px).candidates
+        return max((each.score * _agreement(each, reading) for each in candidates), default=0)
 
     def _examine(self, images: Sequence[Image], candidates: Iterable[Candidate], known: list[Find]) -> list[Find]:
         """`known`, and those candidates that prove to be pupils."""
@@ -112,10 +131,9 @@ class Searcher:
             if any(_agreement(candidate, find.reading) > 0.9 for find in finds):
                 continue
             reading = settle(self._reader, images, window_for(image, *candidate[1:]))
-            if is_measurable(reading) and reading.misfit < 3 * MAX_MISFIT:
-                score = reading.confidence * self.support(image, reading)
-                if score > MIN_SCORE:
-                    finds.append(Find(score, reading))
+            fits = is_measurable(reading) and reading.misfit < _FAIR_FIT
+            if fits and (score := self.score(image, reading)) > MIN_SCORE:
+                finds.append(Find(score, reading))
         separate: list[Find] = []
         for find in sorted(finds, key=lambda find: -find.score):
             if not any(_same_eye(find.reading, better.reading) for better in separate):

@@ -13,6 +13,7 @@ from oculet.pupil.crop import CROP_PX, MAP_PX, PUPIL_IN_CROP_PX, Window, cut, st
 from oculet.pupil.models import PupilModels
 
 _PIXEL_SPREAD = 1 / 12 / MAP_PX**2  # what the map's pixels add to a second moment
+_MIRROR_SIGNS = np.array([1, -1, 1, 1, -1, 1], np.float32)
 
 
 class Reading(NamedTuple):
@@ -76,7 +77,16 @@ class WindowReader:
                 standardise(grey, crop)
         self._window, self._images, self._cuts = window, images, cuts
         maps, moments, verdict = self._bound.run()
+        if len(images) == 1 and self._count > 1:  # a still has time for a second opinion
+            maps, moments, verdict = self._with_mirror_image(maps.copy(), moments.copy(), verdict.copy())
         return _reading(window, cuts[len(cuts) // 2], maps[0, 0].copy(), moments.tolist()[0], verdict.tolist()[0])
+
+    def _with_mirror_image(self, *outputs: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+        stack = self._bound.inputs[0]
+        stack[:] = stack[..., ::-1]
+        maps, moments, verdict = self._bound.run()
+        mirrored = maps[..., ::-1], moments * _MIRROR_SIGNS, verdict
+        return [(first + second) / 2 for first, second in zip(outputs, mirrored, strict=True)]
 
 
 def _reading(

@@ -119,8 +119,8 @@ def _random_human(rng: Random) -> Eye:
 
 
 def _random_rodent(rng: Random) -> Eye:
-    iris_shade = log_between(rng, 0.07, 0.75)
-    bright = rng.random() < 0.3
+    bright = rng.random() < 0.33
+    iris_shade = log_between(rng, 0.07, 0.4 if bright else 0.75)
     height = between(rng, 0.4, 1.05)
     return Eye(
         species="rodent",
@@ -139,7 +139,7 @@ def _random_rodent(rng: Random) -> Eye:
         lid_follow=0.1,
         lower_lid_share=between(rng, 0.25, 0.55),
         iris_shade=iris_shade,
-        pupil_shade=iris_shade * (log_between(rng, 1.3, 7) if bright else between(rng, 0.12, 0.85)),
+        pupil_shade=iris_shade * (log_between(rng, 1.4, 6) if bright else between(rng, 0.12, 0.85)),
         sclera_shade=iris_shade * log_between(rng, 0.6, 2.6),
         detail=between(rng, 0.5, 1.3),
     )

@@ -64,7 +64,7 @@ def random_sensor(rng: Random, eye: Eye, pupil_px: float) -> Sensor:
         gain = between(rng, 0.4, 1.1) if rng.random() < 0.55 else log_between(rng, 0.12, 1.8)
         black = between(rng, 0, 0.1) if rng.random() < 0.7 else between(rng, 0.1, 0.5)
         tone = Sensor(min(gain, 0.8 / eye.iris_shade), black, log_between(rng, 0.8, 1.3))
-        contrast = abs(tone.level(eye.iris_shade) - tone.level(eye.pupil_shade))
+        contrast = abs(tone.level(eye.iris_shade) - tone.level(eye.pupil_shade)) or 0.1
         if contrast > 5 / 255:
             break
     defocus = log_between(rng, 0.008, 0.04) if rng.random() < 0.8 else between(rng, 0.04, 0.13)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -51,6 +52,15 @@ def _species(rng: Random) -> Species:
     return "human" if rng.random() < 0.57 else "rodent"
 
 
+def _sometimes_squinting(rng: Random, eye: Eye, behaviour: Behaviour) -> tuple[Eye, Behaviour, bool]:
+    """Now and then a dark slit in which no pupil can be made out: a closed eye, though it looks like a pupil."""
+    if rng.random() > (0.08 if eye.species == "rodent" else 0.02):
+        return eye, behaviour, False
+    shade = min(eye.iris_shade, 0.35)
+    dark = replace(eye, iris_shade=shade, pupil_shade=shade, sclera_shade=shade * between(rng, 0.9, 1.6))
+    return dark, Behaviour(behaviour.rest._replace(closure=between(rng, 0.55, 0.92))), True
+
+
 def _scene(rng: Random, eye: Eye, behaviour: Behaviour, pupil_px: float, side_px: int, spread_px: float) -> Scene:
     """A square view in which the pupil has this size at time 0, and lies near the middle."""
     roll_rad = rng.normal(0, 0.25) if rng.random() < 0.8 else between(rng, -math.pi, math.pi)
@@ -71,12 +81,13 @@ def render_close(rng: Random, *, moving: bool) -> Example:
         aim_px * (log_between(rng, 0.2, 1) if wrong < 0.1 else log_between(rng, 1, 2) if wrong < 0.16 else 1), 5
     )
     side_px = round(aim_px * CROP_PX / PUPIL_IN_CROP_PX * _MARGIN)
-    scene = _scene(rng, random_eye(rng, species), behaviour, pupil_px, side_px, 0.5)
+    eye, behaviour, blind = _sometimes_squinting(rng, random_eye(rng, species), behaviour)
+    scene = _scene(rng, eye, behaviour, pupil_px, side_px, 0.5)
     reach = CONTEXT_FRAMES // 2 if moving else 0
     frames = [scene.render(behaviour, step / fps, fps) for step in range(-reach, reach + 1)]
     middle = (side_px - 1) / 2
     images = np.stack([frame.image for frame in frames])
-    return Example(images, frames[reach].mask, frames[reach].pupil, (middle, middle, aim_px))
+    return Example(images, frames[reach].mask * (not blind), frames[reach].pupil, (middle, middle, aim_px))
 
 
 def render_wide(rng: Random, photos: Sequence[Image] = ()) -> Example:
@@ -96,8 +107,9 @@ def render_wide(rng: Random, photos: Sequence[Image] = ()) -> Example:
     spread = 0.25
     if rng.random() < 0.12:  # most of a large picture is elsewhere on the head
         pupil_px, spread = log_between(rng, 4, 25), 1.2
+    eye, behaviour, blind = _sometimes_squinting(rng, eye, behaviour)
     frame = _scene(rng, eye, behaviour, pupil_px, WIDE_VIEW_PX, WIDE_VIEW_PX * spread).render(behaviour, 0, 60)
-    return Example(frame.image[None], frame.mask, frame.pupil, aim)
+    return Example(frame.image[None], frame.mask * (not blind), frame.pupil, aim)
 
 
 def _part_of(rng: Random, photo: Image) -> Image:

@@ -48,6 +48,15 @@ class Segmenter(nn.Module):
         self.register_buffer("basis", moment_basis())
         nn.init.constant_(self.to_maps.get_parameter("bias"), -2)
 
+    def with_frames(self, frames: int) -> "Segmenter":
+        """A network for another number of frames that answers a still as this one does."""
+        if frames == self.frames:
+            return self
+        weights, network = self.state_dict(), Segmenter(frames)
+        stem = weights["down16.0.0.weight"].sum(dim=1, keepdim=True) / frames
+        network.load_state_dict({**weights, "down16.0.0.weight": stem.expand(-1, frames, -1, -1)})
+        return network
+
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         at16 = self.down16(crops)
         at8 = self.down8(at16)

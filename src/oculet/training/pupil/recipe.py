@@ -65,7 +65,9 @@ def train_pupil(recipe: Recipe, path: Path, *, material: Path | None = None, sta
     if earlier:
         load_weights(locator, earlier.locator)
     if earlier and start:
+        segmenter = Segmenter(earlier.frames)
         load_weights(segmenter, earlier.segmenter)
+        segmenter = segmenter.with_frames(recipe.frames)
         if earlier.edge:
             load_weights(edge, earlier.edge)
     photos = load_eyeless_photos(material) if material else []

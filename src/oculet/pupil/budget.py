@@ -1,0 +1,36 @@
+"""Keeping the search of a long empty stretch cheap."""
+
+import cv2
+
+from oculet.images import Image
+from oculet.pupil.crop import resample
+
+_BURST = 4
+_FRAMES_PER_SEARCH = 32
+_FRAMES_PER_IDLE_SEARCH = 64
+_CHANGE_LEVELS = 8
+
+
+class SearchBudget:
+    """Rations searches of the whole picture: a few at once when it changes, and few in the long run."""
+
+    def __init__(self) -> None:
+        self._waited = 0
+        self.refill()
+
+    def refill(self) -> None:
+        self._credit = float(_BURST)
+        self._searched: Image | None = None
+
+    def allows(self, image: Image) -> bool:
+        """Call once for each frame in which a search would be welcome."""
+        self._credit = min(self._credit + 1 / _FRAMES_PER_SEARCH, _BURST)
+        self._waited += 1
+        if self._credit < 1:
+            return False
+        thumbnail = resample(resample(image, 64, 64), 16, 16)
+        unchanged = self._searched is not None and cv2.norm(thumbnail, self._searched, cv2.NORM_INF) < _CHANGE_LEVELS
+        if unchanged and self._waited < _FRAMES_PER_IDLE_SEARCH:
+            return False
+        self._credit, self._searched, self._waited = self._credit - 1, thumbnail, 0
+        return True

@@ -44,8 +44,8 @@ def eyes_px(landmarks_px):
 
 
 class Film:
-    def __init__(self):
-        self.subject, self.time_s = Subject(models(), follow=True), 0.0
+    def __init__(self, follow=True):
+        self.subject, self.time_s = Subject(models(), follow=follow), 0.0
 
     def show(self, *faces, seconds=0.1, fps=10, size=(640, 480)):
         """Where the subject is at the end."""
@@ -165,3 +165,11 @@ def test_an_unchanging_empty_scene_is_seldom_searched_but_a_face_is_found_at_onc
     film.show(seconds=1, fps=60)
     assert len(runs) <= 10
     assert film.show((320, 220, 1), seconds=0.01, fps=100) == pytest.approx((320, 220), abs=10)
+
+
+@pytest.mark.parametrize("follow", [True, False])
+@pytest.mark.parametrize("jump_px", [(130, 0), (0, 110), (0, -90), (80, 80), (40, 30)])
+def test_the_face_is_in_the_right_place_on_the_frame_after_a_jump(jump_px, follow):
+    film = Film(follow)
+    before_px = film.show((260, 220, 1))
+    assert film.show((260 + jump_px[0], 220 + jump_px[1], 1)) == pytest.approx(before_px + jump_px, abs=3)

@@ -72,12 +72,16 @@ def _sample(image: Image, placement: Floats) -> Singles:
     return np.asarray(cv2.blur(cv2.cvtColor(patch.astype(np.float32), cv2.COLOR_RGB2GRAY), (3, 3)), np.float32)
 
 
+def _placement(landmarks_px: Floats) -> Floats:
+    return np.vstack([(_grid().placing @ landmarks_px).T, (0, 0, 0, 1)])
+
+
 class Follower:
     """Made from one frame and its mesh; `follow` then gives the mesh's place in later frames."""
 
     def __init__(self, image: Image, landmarks_px: Floats) -> None:
         grid = _grid()
-        self._placement = np.vstack([(grid.placing @ landmarks_px).T, (0, 0, 0, 1)])
+        self._placement = _placement(landmarks_px)
         inverse = np.linalg.inv(self._placement)
         self._landmarks_mm = landmarks_px @ inverse[:3, :3].T + inverse[:3, 3]
         sight = inverse[:3, 2]
@@ -118,6 +122,13 @@ class Follower:
                 landmarks_px: Floats = self._landmarks_mm @ self._placement[:3, :3].T + self._placement[:3, 3]
                 return landmarks_px
         return None
+
+    def likeness(self, image: Image, landmarks_px: Floats) -> float:
+        """The correlation between the template and the picture under another mesh."""
+        weights = _grid().weights
+        patch = _sample(image, _placement(landmarks_px)).ravel()
+        patch = (patch - patch @ weights / weights.sum()) * weights
+        return float(patch @ self._basis[6]) / math.sqrt(float(patch @ patch) * self._contrast + 1e-9)
 
     def _move(self, step_mm: Floats) -> None:
         turn = step_mm[:3] / RADIUS_MM

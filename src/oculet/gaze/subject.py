@@ -20,6 +20,9 @@ COUNT_EVERY_S = 0.75
 SURE_SCORE = 0.7
 # The mesh looks again if the face turned out this far from the middle of its region, in sides.
 OFF_CENTRE = 0.04
+# After a jump the mesh draws a confident face on whatever part of one it is shown. So unless the picture under it is
+# like the last one, the detector decides; if that finds nothing, as under a hand, only a very sure mesh is kept.
+MIN_LIKENESS, UNAIDED_LOGIT = 0.8, 12.0
 # A lost face may turn up this many region sides away, and further as time passes.
 REACH, REACH_PER_S = 0.45, 1.0
 # After this long, someone who was in the picture already may take the place of a face that was about their size.
@@ -41,7 +44,7 @@ class Subject:
         self._landmarks_px: Floats | None = None
         self._follower: Follower | None = None
         self._lost = True
-        self._eyes_shut = self._meshed_shut = False
+        self._eyes_shut = self._meshed_shut = self._unconfirmed = False
         self._seen_s = self._meshed_s = self._counted_s = -math.inf
         self._to_count: list[Tile] = []
         self._counted: list[Region] = []
@@ -49,16 +52,20 @@ class Subject:
 
     def locate(self, image: Image, time_s: float) -> Floats | None:
         """The subject's landmarks in an RGB image."""
-        landmarks_px = None if self._lost else self._track(image, time_s)
-        if landmarks_px is None:
-            landmarks_px = self._search(image, time_s)
-            self._remember(image, landmarks_px, time_s)
-        elif self._meshed_s != time_s or self._follower is None or time_s >= self._counted_s + 2 * COUNT_EVERY_S:
-            # The detector waits for a frame without the mesh, so that no frame takes long.
-            self._count(image, landmarks_px, time_s)
+        followed_px = self._follower.follow(image) if self._follow and self._follower else None
+        wait_s = MESH_WAIT_S if self._eyes_shut else 0.0 if self._meshed_shut else MESH_EVERY_S
+        if followed_px is not None and time_s - self._meshed_s < wait_s:
+            landmarks_px: Floats | None = followed_px
+        else:
+            landmarks_px = self._search(image, time_s) if self._lost else self._mesh(image, followed_px, time_s)
+            self._follower = None if landmarks_px is None else Follower(image, landmarks_px)
+            self._meshed_s = time_s
         self._lost = landmarks_px is None
-        if not self._lost:
+        if landmarks_px is not None:
             self._landmarks_px, self._seen_s = landmarks_px, time_s
+            # The detector waits for a frame without the mesh, so that no frame takes long.
+            if landmarks_px is followed_px or not self._follow or time_s >= self._counted_s + 2 * COUNT_EVERY_S:
+                self._count(image, landmarks_px, time_s)
         return landmarks_px
 
     def note_eyes(self, *, shut: bool) -> None:
@@ -67,24 +74,20 @@ class Subject:
         if self._meshed_s == self._seen_s:
             self._meshed_shut = shut
 
-    def _track(self, image: Image, time_s: float) -> Floats | None:
-        assert self._landmarks_px is not None
-        followed_px = self._follower.follow(image) if self._follower else None
-        wait_s = MESH_WAIT_S if self._eyes_shut else 0.0 if self._meshed_shut else MESH_EVERY_S
-        if followed_px is not None and time_s - self._meshed_s < wait_s:
-            return followed_px
+    def _mesh(self, image: Image, followed_px: Floats | None, time_s: float) -> Floats | None:
+        assert self._landmarks_px is not None and self._follower is not None
         region = Region.around_landmarks(self._landmarks_px if followed_px is None else followed_px)
-        landmarks_px = self._models.landmarks(image, region)
-        if landmarks_px is not None and region.offset(found := Region.around_landmarks(landmarks_px)) > OFF_CENTRE:
-            landmarks_px = self._models.landmarks(image, found)
-        if landmarks_px is not None and followed_px is not None and not self._meshed_shut:
-            landmarks_px = followed_px + MESH_SHARE * (landmarks_px - followed_px)
-        self._remember(image, landmarks_px, time_s)
-        return landmarks_px
-
-    def _remember(self, image: Image, landmarks_px: Floats | None, time_s: float) -> None:
-        self._follower = Follower(image, landmarks_px) if self._follow and landmarks_px is not None else None
-        self._meshed_s = time_s
+        landmarks_px, logit = self._models.mesh.fit(image, region)
+        if logit > 0 and region.offset(found := Region.around_landmarks(landmarks_px)) > OFF_CENTRE:
+            landmarks_px, logit = self._models.mesh.fit(image, found)
+        if logit > 0 and not self._unconfirmed:
+            if followed_px is not None:
+                return landmarks_px if self._meshed_shut else followed_px + MESH_SHARE * (landmarks_px - followed_px)
+            if self._follower.likeness(image, landmarks_px) > MIN_LIKENESS:
+                return landmarks_px
+        found_px = self._search(image, time_s)
+        self._unconfirmed = found_px is None and logit > UNAIDED_LOGIT
+        return landmarks_px if self._unconfirmed else found_px
 
     def _count(self, image: Image, landmarks_px: Floats, time_s: float) -> None:
         """Look for other faces, one tile a frame, at a scale that shows faces somewhat smaller than the subject's."""

@@ -178,7 +178,9 @@ def test_reset_and_stills_forget_earlier_frames(person):
     fresh, tracker, stills = GazeTracker().update(second), GazeTracker(), GazeTracker(stills=True)
     tracker.update(first)
     tracker.reset()
-    assert tracker.update(second)[:-1] == fresh[:-1] == list(stills.track([first, second]))[1][:-1]
+    assert tracker.update(second)[:-1] == fresh[:-1]
+    alone, _, later = stills.track([second, first, second])
+    assert later[:-1] == alone[:-1]
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, cast
 
 import cv2
+import numpy as np
 
 from oculet.errors import OculetError
 from oculet.files import PathLike
@@ -13,7 +14,7 @@ from oculet.gaze.blinks import BlinkGate
 from oculet.gaze.camera_file import read_camera_file
 from oculet.gaze.face import FaceModels
 from oculet.gaze.fusion import NO_ANGLES, Gaze, gaze_from_readings
-from oculet.gaze.head import estimate_head
+from oculet.gaze.head import Head, estimate_head
 from oculet.gaze.network import EyeNetwork, Reading
 from oculet.gaze.normalise import normalise
 from oculet.gaze.smoothing import Smoother
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # Only for deciding when to run the mesh and the detector on frames without a clock.
 NOMINAL_FRAME_S = 1 / 30
+STILL_SHIFT_MM = (0.75, 0.75, 0.0)
 
 
 class GazeTracker:
@@ -131,7 +133,8 @@ class GazeTracker:
     def _measure(self, frame: Frame, image: Image, camera: Camera, landmarks_px: Floats, faces: int) -> GazeSample:
         head = estimate_head(landmarks_px, camera)
         crops = normalise(image, camera, head, self._network.spec)
-        readings = self._network.read(crops) * (2 // len(crops.images))
+        readings = self._read_still(image, camera, head) if self._stills else self._network.read(crops)
+        readings *= 2 // len(readings)
         if self._lookout:
             states = self._lookout.read(normalise(image, camera, head, self._lookout.spec))
             readings = [Reading(*own[:4], *state[4:]) for own, state in zip(readings, states, strict=True)]
@@ -175,6 +178,13 @@ class GazeTracker:
             file=frame.file,
             detail=GazeDetail(landmarks_px[:, :2], camera, self._mirrored),
         )
+
+    def _read_still(self, image: Image, camera: Camera, head: Head) -> list[Reading]:
+        """A still has no neighbours in time to average the network's noise over, so it is read twice, shifted."""
+        shift_mm = head.rotation @ STILL_SHIFT_MM
+        heads = (head._replace(eyes_mm=head.eyes_mm + sign * shift_mm) for sign in (1, -1))
+        both = [self._network.read(normalise(image, camera, shifted, self._network.spec)) for shifted in heads]
+        return [Reading(*row) for row in np.mean(both, axis=0).tolist()]
 
     def _forget_face(self) -> None:
         self._subject = Subject(self._models, follow=self._follow)

@@ -191,6 +191,22 @@ def test_ctrl_c_ends_a_camera_with_a_whole_recording(run, eye_images, tmp_path, 
     assert "already exists" in run("pupil", 0, "-o", tmp_path / "a.csv").err
 
 
+def test_a_decoding_process_gives_the_same_recording(run, eye_images, tmp_path, monkeypatch):
+    """With small slots, so that they wrap around and a late, larger frame does not fit."""
+    folder = tmp_path / "in"
+    folder.mkdir()
+    for number, image in enumerate([*eye_images[:12], cv2.resize(eye_images[0], None, fx=2, fy=2), eye_images[0]]):
+        cv2.imwrite(folder / f"{number}.png", image)
+    (folder / "5.png").write_text("damaged")
+    monkeypatch.setattr("oculet.tracking.run._FRAMES_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("oculet.sources.apart._SLOT_BYTES", 2 * eye_images[0].nbytes)
+    for workers in (1, 2):
+        assert run("pupil", folder, "--fps", 6, "-o", tmp_path / f"{workers}.csv", "--workers", workers).code == 0
+    assert "5.png" in Recording.load(tmp_path / "2.csv").metadata["notes"][0]
+    for suffix in (".csv", ".csv.json"):
+        assert (tmp_path / f"1{suffix}").read_bytes() == (tmp_path / f"2{suffix}").read_bytes()
+
+
 def test_reading_ahead_passes_on_errors_and_stops_when_closed(eye_images):
     def frames(count):
         yield from (Frame(eye_images[0], 0, index) for index in range(count))

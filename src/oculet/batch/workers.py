@@ -13,16 +13,17 @@ import cv2
 
 from oculet.batch.plan import Task
 from oculet.errors import OculetError
+from oculet.tracking.run import DecodeIn
 from oculet.tracking.to_file import Outcome, track_to_file
 
 _CONNECT_TIMEOUT_S = 10
 
 
-def run_task(task: Task, spare_core: bool = False) -> Outcome:
+def run_task(task: Task, decode_in: DecodeIn = "place") -> Outcome:
     job, output = task
     cv2.setNumThreads(1)
     try:
-        return track_to_file(job, output, spare_core=spare_core)
+        return track_to_file(job, output, decode_in=decode_in)
     except OculetError as error:
         return _failure(task, str(error))
     except Exception as error:  # one file's surprise must not end a night's batch
@@ -46,7 +47,7 @@ def usable_cores() -> int:
 
 def run_locally(tasks: Sequence[Task], workers: int) -> Generator[Outcome, None, None]:
     if workers == 1 or len(tasks) == 1:
-        yield from (run_task(task, spare_core=workers > 1) for task in tasks)
+        yield from (run_task(task, "place" if workers == 1 else "process") for task in tasks)
         return
     # Largest first, so that no core is left alone with a long file at the end.
     waiting = sorted(tasks, key=_size_bytes)

@@ -41,24 +41,28 @@ Scheduler = Annotated[
 
 
 def track(template: "Job", sources: list[str], output: str, workers: int | None, scheduler: str | None) -> None:
+    import cv2
+
     from oculet.batch.plan import plan
+    from oculet.batch.workers import run_locally, run_on_cluster, usable_cores
+    from oculet.tracking.kinds import make_tracker
     from oculet.tracking.to_file import Interrupted, track_to_file
 
+    # OpenCV's idle workers spin, on the core that the decoder needs.
+    cv2.setNumThreads(1)
+    workers = workers or usable_cores()
     tasks = plan(template, sources, output)
     if tasks[0][1] == Path(output) and scheduler is None:
         try:
-            _report(track_to_file(*tasks[0], progress=True, spare_core=workers != 1))
+            _report(track_to_file(*tasks[0], progress=True, decode_in="place" if workers == 1 else "process"))
         except Interrupted as interruption:
             print(f"oculet: {interruption}", file=sys.stderr)
             raise
         return
 
-    from oculet.batch.workers import run_locally, run_on_cluster, usable_cores
-    from oculet.tracking.kinds import make_tracker
-
     # A bad setting gets one message, not one for each file.
     make_tracker(template.kind, template.tracker_options)
-    outcomes = run_on_cluster(tasks, scheduler) if scheduler else run_locally(tasks, workers or usable_cores())
+    outcomes = run_on_cluster(tasks, scheduler) if scheduler else run_locally(tasks, workers)
     counts: Counter[str] = Counter()
     with closing(outcomes), progress_bar("Sources", len(tasks)) as advance:
         for outcome in outcomes:

@@ -4,10 +4,11 @@ import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import chain, groupby, islice
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from oculet.errors import OculetError
 from oculet.files import check_output, explaining
@@ -15,6 +16,7 @@ from oculet.progress import with_progress
 from oculet.recording import Recording
 from oculet.samples.frame import Frame
 from oculet.sources import FrameSource, read_frames
+from oculet.sources.apart import DecodedApart
 from oculet.sources.given import GivenFrames
 from oculet.sources.pupil_core import eye_videos
 from oculet.tracking.interrupt import until_interrupted
@@ -25,14 +27,20 @@ from oculet.tracking.overlay import overlay_sink
 from oculet.tracking.prefetch import prefetch
 from oculet.tracking.subject import FRAMES_TO_JUDGE, nothing_found_note, refuse_face_video
 
+# Only a program whose main module can be imported again, as the command line's can, may ask for a process.
+DecodeIn = Literal["place", "thread", "process"]
+
+# Starting one takes about a quarter of a second.
+_FRAMES_WORTH_A_PROCESS = 3000
+
 
 class Run:
     """Opening a run checks its source and settings, and writes nothing. Close it when done."""
 
-    def __init__(self, job: Job, *, progress: bool = False, spare_core: bool = True) -> None:
+    def __init__(self, job: Job, *, progress: bool = False, decode_in: DecodeIn = "thread") -> None:
         self._job = job
         self._progress = progress
-        self._spare_core = spare_core
+        self._decode_in = decode_in
         self._stills = bool(job.tracker_options.get("stills"))
         self._statuses: set[str] = set()
         self.path = Path(job.source) if isinstance(job.source, str | os.PathLike) else None
@@ -108,13 +116,19 @@ class Run:
                 if job.kind != "pupil" or job.tracker_options.get("roi") or job.tracker_options.get("eyes", 1) != 1:
                     raise OculetError(f"{self.path} holds two eye cameras; for these settings, name one eye's video")
                 eyes = list(cameras)
-        return {eye: read_frames(job.source, fps=job.fps, grey=job.kind == "pupil", eye=eye) for eye in eyes}
+        open_source = partial(read_frames, job.source, fps=job.fps, grey=job.kind == "pupil")
+        sources = {eye: open_source(eye=eye) for eye in eyes}
+        for eye, source in sources.items():
+            if self._decode_in == "process" and (source.count or 0) >= _FRAMES_WORTH_A_PROCESS:
+                source.close()
+                sources[eye] = DecodedApart(partial(open_source, eye=eye))
+        return sources
 
     def _frames(self, source: FrameSource, cleanup: ExitStack) -> Iterator[Frame]:
         frames: Iterator[Frame] = source
         if source.live:
             frames = cleanup.enter_context(closing(until_interrupted(source)))
-        elif self._spare_core and source.files:
+        elif self._decode_in != "place" and source.files and not isinstance(source, DecodedApart):
             frames = cleanup.enter_context(closing(prefetch(source)))
         first = list(islice(frames, FRAMES_TO_JUDGE))
         options = self._job.tracker_options

@@ -12,7 +12,7 @@ from oculet.recording import Recording, RecordingWriter, sidecar_path
 from oculet.recording.storage import read_metadata
 from oculet.recording.writer import partial_path
 from oculet.tracking.job import Job
-from oculet.tracking.run import Run
+from oculet.tracking.run import DecodeIn, Run
 from oculet.version import __version__
 
 
@@ -30,8 +30,8 @@ class Outcome:
     error: str | None = None
 
 
-def track_to_file(job: Job, output: Path, *, progress: bool = False, spare_core: bool = True) -> Outcome:
-    with closing(Run(job, progress=progress, spare_core=spare_core)) as run:
+def track_to_file(job: Job, output: Path, *, progress: bool = False, decode_in: DecodeIn = "thread") -> Outcome:
+    with closing(Run(job, progress=progress, decode_in=decode_in)) as run:
         fingerprint = _fingerprint(job, run)
         same = _holds(output, fingerprint) and not job.overwrite
         if same and all(path is None or path.exists() for path in (output, job.overlay, job.masks)):

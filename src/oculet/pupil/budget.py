@@ -1,9 +1,9 @@
-"""Keeping the search of a long empty stretch cheap."""
+"""Keeping a closed eye and a long empty stretch cheap."""
 
 import cv2
 
 from oculet.images import Image
-from oculet.pupil.crop import resample
+from oculet.pupil.crop import Window, cut, resample
 
 _BURST = 4
 _FRAMES_PER_SEARCH = 32
@@ -34,3 +34,32 @@ class SearchBudget:
             return False
         self._credit, self._searched, self._waited = self._credit - 1, thumbnail, 0
         return True
+
+
+class Watch:
+    """Tells when a window looks as it did when it was last examined, so that the answer would be the same."""
+
+    _MAX_FRAMES = 12
+    _SHARE_OF_RANGE = 0.1
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._frames_left = 0
+        self._examined: Image | None = None
+        self._levels = 0.0
+        self.changed = True
+
+    def is_unchanged(self, image: Image, window: Window) -> bool:
+        """After False, the caller examines the window."""
+        thumbnail = cut(image, window, 16)
+        self.changed = self._examined is None or cv2.norm(thumbnail, self._examined, cv2.NORM_INF) > self._levels
+        if self._frames_left and not self.changed:
+            self._frames_left -= 1
+            return True
+        darkest, brightest, _, _ = cv2.minMaxLoc(thumbnail)
+        self._examined = thumbnail
+        self._levels = min(self._SHARE_OF_RANGE * (brightest - darkest), _CHANGE_LEVELS) + 1
+        self._frames_left = self._MAX_FRAMES
+        return False

@@ -10,7 +10,7 @@ from oculet.errors import OculetError
 from oculet.pupil.segmenter import Reading
 from oculet.recording import Recording
 
-MIN_VISIBLE_SHARE = 0.3
+MIN_VISIBLE_SHARE = 0.25
 MIN_PUPIL_CHANCE = 0.5
 MIN_EXPECTED_IOU = 0.5
 

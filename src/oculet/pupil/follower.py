@@ -5,10 +5,11 @@ from math import hypot
 
 from oculet.geometry.ellipse import Ellipse
 from oculet.images import Image
-from oculet.pupil.budget import SearchBudget
+from oculet.pupil.budget import SearchBudget, Watch
 from oculet.pupil.confidence import Verdict, is_measurable
 from oculet.pupil.crop import Window
 from oculet.pupil.models import PupilModels
+from oculet.pupil.outline import Outline
 from oculet.pupil.search import (
     MIN_SCORE,
     QUICK_PX,
@@ -24,10 +25,12 @@ from oculet.pupil.search import (
 )
 from oculet.pupil.segmenter import Reading, WindowReader
 
-_CLOSED_SCORE = 0.25
+_FAINT_EYE_SCORE, _EYE_SCORE = 0.04, 0.3
 _SAME_EYE_DIAMETERS = 3.5
-_AUDIT_FRAMES, _DOUBTFUL_AUDIT_FRAMES = 128, 16
+_AUDIT_FRAMES, _DOUBTFUL_AUDIT_FRAMES = 256, 24
 _BLINK_FRAMES = 32
+_THOROUGH_EVERY = 32
+_PLAIN_CONFIDENCE = 0.8
 _MOVE_MISFIT, _READ_AGAIN_MISFIT = 0.16, 0.3
 _PATIENCE_FRAMES = 1000
 
@@ -41,16 +44,19 @@ class Follower:
 
     def __init__(self, models: PupilModels, searcher: Searcher) -> None:
         self._reader, self._searcher = WindowReader(models), searcher
+        self._outline = Outline(models.edge) if models.edge else None
         self.reset()
 
     def reset(self) -> None:
         self.place: Ellipse | None = None
         self._window: Window | None = None
-        self._budget = SearchBudget()
-        self._lost_frames = self._until_audit = self._searches = 0
-        self._closed = self._trusted = False
+        self._budget, self._watch = SearchBudget(), Watch()
+        if self._outline:
+            self._outline.forget()
+        self._lost_frames = self._until_audit = self._searches = self._searched_at = 0
+        self._closed = self._trusted = self._search_owed = False
         self._home: Reading | None = None  # the last trusted reading, to go back to after a false one
-        self._usual_score = self._audited_confidence = 0.0
+        self._usual_score = self._audited_confidence = self._eye_score = 0.0
         # A frame in which the pupil was plain, and where. Any other eye in that frame is not this one.
         self._proof: tuple[Image, Ellipse] | None = None
 
@@ -66,22 +72,37 @@ class Follower:
 
     def step(self, images: Sequence[Image], territory: Territory = anywhere) -> Verdict:
         """Measure the middle one of the segmenter's frames."""
-        reading = None
-        if self._window is not None:
-            reading = settle(self._reader, images, self._window, _READ_AGAIN_MISFIT)
-            if is_measurable(reading) and territory(*reading.ellipse[:2]):
-                self._until_audit -= 1
-                steady = reading.confidence > self._audited_confidence - 0.12 and self._is_alike(reading)
-                if steady and self._until_audit > 0 and not self._lost_frames:
-                    return self._keep(images[0], reading)
-                if verdict := self._audit(images, reading, territory):
-                    return verdict
+        image = images[len(images) // 2]
+        if self._outline and (reading := self._outline.follow(image)):
+            self._until_audit -= 1
+            self.place, self._window = reading.ellipse, reading.window
+            if self._trusted:
+                self._home = reading
+            return Verdict("ok", reading)
+        if self._window is None:
+            return self._recover(images, None, territory)
+        if self._lost_frames and self._watch.is_unchanged(image, self._window) and not self._search_owed:
+            self._lost_frames += 1
+            return (not self._closed and self._search(images, territory)) or self._missing()
+        reading = settle(self._reader, images, self._window, _READ_AGAIN_MISFIT)
+        if is_measurable(reading) and territory(*reading.ellipse[:2]):
+            self._until_audit -= 1
+            if self._until_audit > 0 and self._is_alike(reading) and reading.confidence > self._confidence_needed():
+                return self._keep(image, reading)
+            if verdict := self._audit(images, reading, territory):
+                return verdict
         return self._recover(images, reading, territory)
 
     def _is_alike(self, reading: Reading) -> bool:
         return self.place is not None and 0.75 < reading.ellipse.major_px / self.place.major_px < 1.33
 
+    def _confidence_needed(self) -> float:
+        """To pass without an audit."""
+        return _PLAIN_CONFIDENCE if self._lost_frames else min(self._audited_confidence - 0.12, _PLAIN_CONFIDENCE)
+
     def _keep(self, image: Image, reading: Reading) -> Verdict:
+        if self._outline:
+            reading = self._outline.correct(reading)
         self.place, self._lost_frames, self._closed = reading.ellipse, 0, False
         self._window = reading.window if reading.misfit < _MOVE_MISFIT else window_for(image, *self.place[:3])
         if self._trusted:
@@ -90,7 +111,8 @@ class Follower:
 
     def _audit(self, images: Sequence[Image], reading: Reading, territory: Territory) -> Verdict | None:
         image = images[len(images) // 2]
-        finds = [Find(self._searcher.score(image, reading), reading)]
+        enough = self._score_needed(reading) if self._until_audit > 0 and self._is_alike(reading) else None
+        finds = [Find(self._searcher.score(image, reading, enough), reading)]
         # A track that was never sure may be on the wrong thing.
         if max(finds[0].score, self._usual_score) < SURE_SCORE and self._budget.allows(image):
             others = self._searcher.everywhere(images, QUICK_PX, territory).pupils
@@ -99,33 +121,51 @@ class Follower:
 
     def _recover(self, images: Sequence[Image], reading: Reading | None, territory: Territory) -> Verdict:
         self._lost_frames += 1
-        if self._home and self._lost_frames == 1:
-            self.place, self._window = self._home.ellipse, self._home.window
-        eye_chance = 0.0 if reading is None else reading.pupil_chance + reading.closed_chance
-        shut = reading is not None and eye_chance > 0.6 and (reading.closed_chance > 0.4 or reading.visible_share < 0.7)
-        blinking = shut or self._closed
-        if self.place and (self._lost_frames % 2 == 0 if blinking else self._lost_frames < _BLINK_FRAMES):
-            finds = self._searcher.nearby(images, *self.place[:3])
-            if verdict := self._adopt_first(images, finds.pupils, territory):
-                return verdict
-            self._closed = finds.closed_score > _CLOSED_SCORE
-        # While the locator sees the closed eye, there is no need to look elsewhere.
-        expected = self.place and (self._closed or (shut and self._lost_frames < 2)) and self._lost_frames % 64
-        if not expected and self._budget.allows(images[len(images) // 2]):
-            finds = self._searcher.everywhere(images, self._next_sizes_px(images[0]), territory)
-            if verdict := self._adopt_first(images, finds.pupils, territory):
-                return verdict
-            if self.place is None:
-                self._closed = finds.closed_score > _CLOSED_SCORE
-        blank = reading is not None and eye_chance < 0.02
-        return Verdict("closed" if shut or (self._closed and not blank) else "no_pupil", None)
+        if self._lost_frames == 1:
+            self._watch.forget()
+            self._searched_at = -1
+            if self._home:
+                self.place, self._window = self._home.ellipse, self._home.window
+        if reading is None or self.place is None:
+            return self._search(images, territory) or self._missing()
+        if self._watch.changed or self._search_owed:
+            # Every other frame is enough to find the pupil within two.
+            self._search_owed = self._lost_frames == self._searched_at + 1
+            if not self._search_owed:
+                self._searched_at = self._lost_frames
+                finds = self._searcher.nearby(images, *self.place[:3])
+                if verdict := self._adopt_first(images, finds.pupils, territory):
+                    return verdict
+                self._eye_score = finds.eye_score
+        # The narrow window alone cannot tell a lid from any other smooth thing, nor the locator alone a shut eye.
+        covered = reading.closed_chance + reading.pupil_chance * (reading.visible_share < 0.7)
+        if covered < 0.4:
+            self._closed = self._eye_score > _EYE_SCORE and reading.pupil_chance < 0.5
+        else:
+            doubt = 0.5 if self._closed else 3 if reading.is_flat else 1
+            self._closed = self._eye_score > doubt * _FAINT_EYE_SCORE
+        return (not self._closed and self._search(images, territory)) or self._missing()
 
-    def _next_sizes_px(self, image: Image) -> tuple[int, ...]:
-        """The finest sizes are costly, and matter only for a tiny pupil."""
-        if self.place and self._lost_frames < _BLINK_FRAMES and (self._closed or self._lost_frames % 2):
-            return size_for(image, self.place.major_px)
+    def _missing(self) -> Verdict:
+        return Verdict("closed" if self._closed else "no_pupil", None)
+
+    def _search(self, images: Sequence[Image], territory: Territory) -> Verdict | None:
+        """Search the whole picture, if the budget allows."""
+        if not self._budget.allows(images[len(images) // 2]):
+            return None
+        finds = self._searcher.everywhere(images, self._next_sizes_px(images), territory)
+        # The finest sizes are costly, and matter only for a tiny pupil.
+        if len(images) > 1 and self._searches % _THOROUGH_EVERY == (0 if self.place else 1) and not finds.is_sure:
+            finds = self._searcher.everywhere(images, THOROUGH_PX, territory)
+        if self.place is None:
+            self._closed = finds.closed_score > _EYE_SCORE
+        return self._adopt_first(images, finds.pupils, territory)
+
+    def _next_sizes_px(self, images: Sequence[Image]) -> tuple[int, ...]:
         self._searches += 1
-        return THOROUGH_PX if self._searches % 32 == (0 if self.place else 1) else QUICK_PX
+        if self.place and self._lost_frames < _BLINK_FRAMES and self._lost_frames % 4:
+            return size_for(images[0], self.place.major_px)
+        return THOROUGH_PX if len(images) == 1 and self._searches % _THOROUGH_EVERY == 1 else QUICK_PX
 
     def _adopt_first(self, images: Sequence[Image], finds: Sequence[Find], territory: Territory) -> Verdict | None:
         for find in finds:

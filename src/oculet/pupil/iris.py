@@ -27,12 +27,10 @@ def iris_diameter_px(image: Image, pupil: Ellipse) -> float | None:
     x_px, y_px, major_px, minor_px, angle_deg = pupil
     rays = (major_px * np.cos(_TURNS) + 1j * minor_px * np.sin(_TURNS)) / 2 * np.exp(1j * math.radians(angle_deg))
     points = rays[:, None] * _RINGS + complex(x_px, y_px)
-    logs = cv2.GaussianBlur(np.log(image + np.float32(10)), (0, 0), max(0.7, major_px / 40))
     x, y = points.real.astype(np.float32), points.imag.astype(np.float32)
-    polar = cv2.GaussianBlur(
-        cv2.remap(logs, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), (0, 0), 1.5, sigmaY=0.01
-    )
-    slopes = np.gradient(polar, axis=1)
+    smooth = cv2.GaussianBlur(image.astype(np.float32), (0, 0), max(0.7, major_px / 40))
+    polar = cv2.GaussianBlur(cv2.remap(smooth, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), (15, 1), 2.5)
+    slopes = np.gradient(polar, axis=1) / (np.median(polar) + 10)
     # The root keeps a glint or a lid's edge on a few rays from outvoting a faint edge on all of them.
     edges = np.sign(slopes) * np.sqrt(np.abs(slopes))
     edges[(x < 0) | (y < 0) | (x > image.shape[1] - 1) | (y > image.shape[0] - 1)] = 0
@@ -42,8 +40,9 @@ def iris_diameter_px(image: Image, pupil: Ellipse) -> float | None:
     concentric = np.abs(rings[:, None] - rings) <= 2 * _OFF_CENTRE_STEPS
     # The sum places both edges, and the lesser makes sure that there are two.
     first, second = near[:, :, None], far[:, None, :]
-    scores = (np.minimum(first, second) + 0.25 * (first + second)) * concentric
-    ray, one, other = np.unravel_index(scores.argmax(), scores.shape)
+    scores = (0.5 * np.minimum(first, second) + 0.5 * (first + second)) * concentric
+    # Lids and the eye's corners lie further out than the iris, so of two like rings the inner one wins.
+    ray, one, other = np.unravel_index((scores / _RINGS[:, None] ** 0.25 / _RINGS**0.25).argmax(), scores.shape)
     if min(near[ray, one], far[ray, other]) < math.sqrt(_MIN_EDGE) or min(one, other) < 3:
         return None
     return float(major_px * (_RINGS[one] + _RINGS[other]) / 2)

@@ -41,6 +41,11 @@ class Sighting(NamedTuple):
     candidates: list[Candidate]
     closed_score: float
 
+    @property
+    def eye_score(self) -> float:
+        """The best score for an eye, open or closed."""
+        return max([self.closed_score, *(each.score for each in self.candidates)])
+
 
 def _chance(logit: float) -> float:
     return 1 / (1 + exp(-max(logit, -50)))

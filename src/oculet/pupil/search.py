@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from math import hypot, sqrt
 from typing import NamedTuple
 
-import cv2
-
 from oculet.images import Image
 from oculet.pupil.confidence import is_measurable
 from oculet.pupil.crop import Window
@@ -27,7 +25,7 @@ THOROUGH_PX = (36, 56, 84, 126, 190, 280, 420, 630)
 _GOOD_FIT, _FAIR_FIT = 0.14, 0.45
 _EASIEST_PUPIL_PX = 10
 _SPECK_PX = 12
-_FLAT_LEVELS = 1.5
+_INNER_SHARE = 0.55
 
 
 class Find(NamedTuple):
@@ -38,10 +36,15 @@ class Find(NamedTuple):
 
 
 class Finds(NamedTuple):
-    """Separate pupils, best first, and the locator's best score for a closed eye."""
+    """Separate pupils, best first, and the locator's best scores for a closed eye and for any eye."""
 
     pupils: list[Find]
     closed_score: float
+    eye_score: float
+
+    @property
+    def is_sure(self) -> bool:
+        return bool(self.pupils) and self.pupils[0].score > SURE_SCORE
 
 
 def anywhere(x_px: float, y_px: float) -> bool:
@@ -84,40 +87,56 @@ class Searcher:
     def nearby(self, images: Sequence[Image], x_px: float, y_px: float, diameter_px: float) -> Finds:
         sighting = look_around(self._locator, images[len(images) // 2], x_px, y_px, 4 * diameter_px)
         likely = [candidate for candidate in sighting.candidates[:2] if candidate.score > 2 * MIN_SCORE]
-        return Finds(self._examine(images, likely, []), sighting.closed_score)
+        return Finds(self._examine(images, likely, []), sighting.closed_score, sighting.eye_score)
 
     def everywhere(
         self, images: Sequence[Image], sizes_px: tuple[int, ...], territory: Territory = anywhere, wanted: int = 1
     ) -> Finds:
         """From coarse to fine. Any but the thorough search stops once it is sure of `wanted` pupils."""
         pupils: list[Find] = []
-        closed_score, thorough = 0.0, sizes_px == THOROUGH_PX
+        closed_score, eye_score, thorough = 0.0, 0.0, sizes_px == THOROUGH_PX
         for sighting in look_everywhere(self._locator, images[len(images) // 2], sizes_px):
-            closed_score = max(closed_score, sighting.closed_score)
+            closed_score, eye_score = max(closed_score, sighting.closed_score), max(eye_score, sighting.eye_score)
             likely = [each for each in sighting.candidates if thorough or each.score > MIN_SCORE]
             likely = [each for each in likely if territory(each.x_px, each.y_px)]
             pupils = self._examine(images, likely[: wanted + 1], pupils)
             if not thorough and len(pupils) >= wanted and pupils[wanted - 1].score > SURE_SCORE:
                 break
-        return Finds([find for find in pupils if territory(*find.reading.ellipse[:2])], closed_score)
+        pupils[:wanted] = [self._innermost(images, find) for find in pupils[:wanted]]
+        return Finds([find for find in pupils if territory(*find.reading.ellipse[:2])], closed_score, eye_score)
 
-    def score(self, image: Image, reading: Reading) -> float:
+    def score(self, image: Image, reading: Reading, enough: float | None = None) -> float:
         """The reading's confidence, times the locator's agreement from near and from far.
 
         From near, a whole dark eye proves to hold a smaller pupil; from far, a mole proves to have no eye around it.
+        One view will do if it scores more than `enough`.
         """
-        # The networks see contrast without its size, so they can find a pupil in a flat picture's JPEG blocks.
-        if reading.crop is not None and cv2.meanStdDev(reading.crop)[1].item() < _FLAT_LEVELS:
+        if reading.is_flat:
             return 0.0
-        near, far = self._support(image, reading, 1.4), self._support(image, reading, 2.2)
+        own = reading.confidence * min(reading.ellipse.major_px / _SPECK_PX, 1)
+        far = self._support(image, reading, 2.2)
+        if enough is not None and own * far > enough:
+            return own * far
         if far < SURE_SCORE:
             far = max(far, self._support(image, reading, 4.5))
-        return reading.confidence * (near + far) / 2 * min(reading.ellipse.major_px / _SPECK_PX, 1)
+        return own * (self._support(image, reading, 1.4) + far) / 2
 
     def shows_eye(self, image: Image, x_px: float, y_px: float, diameter_px: float) -> bool:
         """Whether there is an eye, open or closed, at this place."""
         sighting = look_around(self._locator, image, x_px, y_px, 3 * diameter_px)
-        return sighting.closed_score > 0.25 or any(each.score > 0.3 for each in sighting.candidates)
+        return sighting.eye_score > 0.25
+
+    def _innermost(self, images: Sequence[Image], find: Find) -> Find:
+        """An iris, or a rodent's whole eye, looks like a pupil; a fair pupil inside it is the better reading."""
+        x_px, y_px, major_px, minor_px, _ = find.reading.ellipse
+
+        def is_inside(x: float, y: float, diameter_px: float) -> bool:
+            return diameter_px < 0.7 * major_px and hypot(x - x_px, y - y_px) < 0.45 * minor_px
+
+        candidates = look_around(self._locator, images[len(images) // 2], x_px, y_px, 0.9 * major_px).candidates
+        inner = self._examine(images, [each for each in candidates if each.score > 0.3 and is_inside(*each[1:])], [])
+        fair = inner and inner[0].score > _INNER_SHARE * find.score and is_inside(*inner[0].reading.ellipse[:3])
+        return inner[0] if fair else find
 
     def _support(self, image: Image, reading: Reading, reach_diameters: float) -> float:
         x_px, y_px, major_px, _, _ = reading.ellipse

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import exp, hypot, pi, sqrt
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +14,7 @@ from oculet.pupil.crop import CROP_PX, MAP_PX, PUPIL_IN_CROP_PX, Window, cut, st
 from oculet.pupil.models import PupilModels
 
 _PIXEL_SPREAD = 1 / 12 / MAP_PX**2  # what the map's pixels add to a second moment
+_FLAT_LEVELS = 1.5
 _MIRROR_SIGNS = np.array([1, -1, 1, 1, -1, 1], np.float32)
 
 
@@ -27,6 +29,7 @@ class Reading(NamedTuple):
     expected_iou: float
     logits: NDArray[np.float32]  # of the visible part
     crop: Image | None = None  # the window's cut of the middle frame
+    drawn: Ellipse | None = None  # the pupil as `logits` has it, in their pixels, if `ellipse` has moved on since
 
     @property
     def visible_share(self) -> float:
@@ -35,6 +38,11 @@ class Reading(NamedTuple):
     @property
     def confidence(self) -> float:
         return self.pupil_chance * self.expected_iou
+
+    @property
+    def is_flat(self) -> bool:
+        """The networks see contrast without its size, so they can find an eye in a blank picture's JPEG blocks."""
+        return self.crop is not None and cv2.meanStdDev(self.crop)[1].item() < _FLAT_LEVELS
 
     @property
     def misfit(self) -> float:

@@ -10,7 +10,7 @@ from oculet.files import PathLike
 from oculet.images import Image, to_grey
 from oculet.pupil.confidence import Verdict
 from oculet.pupil.eyes import OneEye, TwoEyes
-from oculet.pupil.finish import Finisher
+from oculet.pupil.finish import visible_part
 from oculet.pupil.iris import IrisScale
 from oculet.pupil.models import load_models
 from oculet.pupil.settings import check_eyes, check_radius, check_regions, check_scale
@@ -60,7 +60,6 @@ class PupilTracker:
         self._closing_px = check_radius(closing_px, "closing")
         self._median_px = check_radius(median_px, "weighted median")
         self._models = load_models(model)
-        self._finisher = Finisher(self._models.edge, self._closing_px, self._median_px, masks=masks)
         self._groups = [self._new_group(eyes) for _ in range(len(self._regions) or 1)]
         self._tracks = eyes * len(self._groups)
         #: How many later frames `update` needs before it gives a frame's samples.
@@ -171,15 +170,18 @@ class PupilTracker:
             return PupilSample(
                 frame.index, frame.time_s, status, 0.0, diameter_mm=diameter_mm, eye=eye, file=frame.file
             )
-        window = reading.window
-        ellipse, area_px2, field = self._finisher.finish(reading)
+        window, ellipse, area_px2 = reading[:3]
+        mask = None
+        left_px, top_px = self._regions[group][:2] if self._regions else (0, 0)
+        if self._masks or self._closing_px or self._median_px:
+            area_px2, field = visible_part(reading, self._closing_px, self._median_px)
+            if self._masks:
+                mask = PupilMask(
+                    field, left_px + window.left_px, top_px + window.top_px, window.side_px, window.side_px
+                )
         if self._irises and reading.visible_share > 0.9:
             self._irises[track].observe(self._context[group][self.delay_frames], ellipse)
-        left_px, top_px = self._regions[group][:2] if self._regions else (0, 0)
         x_px, y_px, major_px, minor_px, angle_deg = ellipse
-        mask = None
-        if self._masks:
-            mask = PupilMask(field, left_px + window.left_px, top_px + window.top_px, window.side_px, window.side_px)
         return PupilSample(
             frame.index,
             frame.time_s,

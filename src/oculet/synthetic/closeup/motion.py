@@ -76,7 +76,7 @@ def random_state(rng: Random, species: Species) -> EyeState:
     if species == "rodent":
         dilation = log_between(rng, 0.07, 0.6) if rng.random() < 0.7 else between(rng, 0.5, 0.92)
         return EyeState(rng.normal(0, 0.28), rng.normal(0, 0.22), dilation, closure)
-    u_rad = rng.normal(0, 0.3) if rng.random() < 0.75 else between(rng, -1.15, 1.15)
+    u_rad = rng.normal(0, 0.3) if rng.random() < 0.7 else between(rng, 0.5, 1.3) * rng.choice((-1, 1))
     return EyeState(u_rad, min(max(rng.normal(0, 0.27), -0.8), 0.8), log_between(rng, 0.16, 0.76), closure)
 
 

@@ -109,8 +109,10 @@ def segmenter_batch(rng: Random, examples: Sequence[Example], frames: int = CONT
     for row, original in enumerate(examples):
         example = _trimmed(rng, original) if rng.random() < 0.1 else original
         x_px, y_px, diameter_px = example.aim
-        dx, dy = rng.normal(0, diameter_px * (0.06 if rng.random() < 0.8 else 0.3), 2).clip(-diameter_px, diameter_px)
-        window = Window.around(x_px + dx, y_px + dy, diameter_px * math.exp(rng.normal(0, 0.09)))
+        # A window that always fitted would give away where a half-hidden pupil is, and how large.
+        shift = 0.3 if rng.random() < 0.2 else 0.13
+        dx, dy = rng.normal(0, diameter_px * shift, 2).clip(-diameter_px, diameter_px)
+        window = Window.around(x_px + dx, y_px + dy, diameter_px * math.exp(rng.normal(0.02, 0.14)))
         if not _overlaps(window, example.mask):
             window = Window.around(*example.aim)
         _fill_crops(rng, _retoned(rng, example.frames), window, crops[row])

@@ -8,7 +8,7 @@ import torch
 
 from oculet.files import sha256
 from oculet.pupil.crop import CROP_PX, LOCATOR_VIEW_PX
-from oculet.pupil.edge import STRIP_SHAPE
+from oculet.pupil.edge import INPUT_SHAPE
 from oculet.synthetic.closeup.canvas import Random
 from oculet.training.export import export_model
 from oculet.training.gaze.muon import Muon
@@ -61,9 +61,10 @@ def train_edge(network: EdgeNetwork, pools: Pools, schedule: Schedule, checkpoin
         for example in pools.stills + pools.sequences
         if example.pupil and example.visible_share > 0.4 and example.pupil.major_px < 1.6 * example.aim[2]
     ]
+    covered = [example for example in usable if 0.5 < example.visible_share < 0.93]
 
     def batch_loss(rng: Random, device: torch.device) -> torch.Tensor:
-        return edge_loss(network, edge_batch(rng, _draw(rng, [(usable, 16)])), device)
+        return edge_loss(network, edge_batch(rng, _draw(rng, [(usable, 9), (covered or usable, 7)])), device)
 
     return _fit(network, batch_loss, schedule, checkpoint, "Training the edge network")
 
@@ -81,7 +82,7 @@ def export_locator(network: Locator, path: Path, training: Mapping[str, Any]) ->
 
 
 def export_edge(network: EdgeNetwork, path: Path, training: Mapping[str, Any]) -> None:
-    example = {"strip": torch.randn(1, 1, *STRIP_SHAPE)}
+    example = {"strip": torch.randn(1, *INPUT_SHAPE)}
     export_model(network, example, ["equations"], path, "pupil-edge", {"training": training})
 
 

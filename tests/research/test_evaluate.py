@@ -31,6 +31,7 @@ def test_pupil_scores_known_answers():
             "false_pupils": 1 / 2,
             "visibility_accuracy": 4 / 6,
             "area_error": 3 / 3,
+            "median_area_error": 0,
             "area_bias": 3 / 3,
             "weighted_iou": weighted,
             "ganzin_score": 0.7 * weighted + 0.3 * (0.2 + 1) / 2,

@@ -85,6 +85,8 @@ def score(outcomes: Sequence[Outcome]) -> Scores:
         weighted = (confidence * mask_iou)[~np.isnan(mask_iou)]
         measures |= {"area_error": np.abs(sized), "area_bias": sized, "weighted_iou": weighted}
     scores: Scores = {name: float(values.mean()) if len(values) else None for name, values in measures.items()}
+    if "area_error" in measures:
+        scores["median_area_error"] = float(np.median(measures["area_error"])) if len(sized) else None
     if (weighted_iou := scores.get("weighted_iou")) is not None:
         share = GANZIN_VISIBLE_WEIGHT
         rejected = None if seen.all() else float(1 - confidence[~seen].mean())

@@ -66,7 +66,7 @@ SIZES = {
         folds={"default": dict(zip(_INPUTS, (5, 5, 5, 1, 1, 0), strict=True)), "vgg16": {"eye-30x18": 1}},
         timed_inputs=_INPUTS,
         point_counts=_POINTS,
-        draws=2,
+        draws=1,
     ),
     "full": Size(
         frame_px=(640, 480),

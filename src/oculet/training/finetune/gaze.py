@@ -26,7 +26,7 @@ from oculet.training.loop import Schedule
 
 NETWORKS = ("default", "vgg16")
 TUNING_STEPS = 150
-TUNING_RATE = 2e-4
+TUNING_RATE = 2e-3
 # The paper's rate suits weights that start from ImageNet. Random ones would hardly move.
 RATES_FROM_RANDOM = {"default": 2e-3, "vgg16": 1e-4}
 

@@ -35,7 +35,9 @@ def fine_tune_pupil(
         return pupil_scores.score([each for one in held for each in pupil_scores.evaluate_set(one, model=model)])
 
     counts = [sum(len(one.labels) for one in part) for part in (training, held)]
-    return _report(counts, held, {"before": score(start), "after": score(path)} if held else {})
+    scores = {"before": score(start), "after": score(path)} if held else {}
+    worse = held and scores["after"].get("iou", 0) < scores["before"].get("iou", 0)
+    return _report(counts, held, scores) + ("\nFine-tuning did not help on these frames." if worse else "")
 
 
 def train_gaze_on(

@@ -25,7 +25,7 @@ from oculet.training.pupil.recipe import locator_path
 from oculet.training.pupil.train import export_locator, export_segmenter, train_locator, train_segmenter
 
 STEPS = 800
-LEARNING_RATE = 1e-3
+LEARNING_RATE = 3e-3
 MOST_FRAMES = 5000
 
 # Rendered eyes stay in every batch, or a few open eyes would make the networks forget blinks.

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from oculet.progress import with_progress
 from oculet.training.experiments.gudi.conditions import METHODS, TURNED_RIG, Condition, conditions
@@ -71,8 +72,10 @@ def _draw(rows: list[Row], figure: "Figure") -> None:
         for method in METHODS:
             errors = np.array([row[method] for row in group], float).clip(_LEAST_DRAWN)
             axes.plot([row["points"] for row in group], errors, marker=".", label=method)
-        axes.set_title("{data}: {gaze} gaze, {head} head".format(**group[0]).replace("$", r"\$"), fontsize=9)
+        axes.set_title("{data}\ngaze: {gaze}, head: {head}".format(**group[0]).replace("$", r"\$"), fontsize=9)
         axes.set(xscale="log", yscale="log", xlabel="Points", ylabel=f"Error ({group[0]['unit']})", xlim=(0.9, 110))
         axes.xaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_major_formatter("{x:g}")
+        low, high = axes.get_ylim()
+        steps = (1,) if high > 30 * low else (1, 1.5, 2, 3, 4, 5, 7)
+        axes.yaxis.set(major_locator=LogLocator(subs=steps), major_formatter="{x:g}", minor_formatter=NullFormatter())
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)

@@ -117,20 +117,23 @@ def _cost(network: str, name: str) -> Row:
 
 
 def _draw(rows: list[Row], figure: "Figure") -> None:
-    """Pairs with no error are marked along the bottom."""
+    """Pairs that were not trained have a cost but no error, and lie hollow in a strip along the bottom."""
+    top_deg = 1.3 * max(row["error_deg"] or 0 for row in rows)
+    markers = dict(zip(INPUTS, "vo<D^s", strict=True))
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (key, label) in zip(panels, {"mflop": "MFLOP", "cpu_ms": "CPU time (ms)"}.items(), strict=True):
-        for number, network in enumerate(NETWORKS):
-            for row in (row for row in rows if row["network"] == network):
-                point = row[key], row["error_deg"] or 0.3
-                marker = "o" if row["error_deg"] else "x"
-                name = network if row["error_deg"] else f"{network}, not trained"
-                axes.errorbar(*point, row["sd_deg"], fmt=marker, color=f"C{number}", label=name)
-                axes.annotate(row["input"], point, (3, 5), textcoords="offset points", fontsize=8, rotation=50)
-        axes.set(xscale="log", xlabel=label, ylim=(0, 1.4 * max(row["error_deg"] or 0 for row in rows)))
-        axes.margins(x=0.12)
+        axes.axhspan(-0.12 * top_deg, 0, color="0.92")
+        for row in rows:
+            style = {"color": f"C{NETWORKS.index(row['network'])}", "fillstyle": "full" if row["folds"] else "none"}
+            axes.errorbar(
+                row[key], row["error_deg"] or -0.06 * top_deg, row["sd_deg"], fmt=markers[row["input"]], **style
+            )
+        axes.set(xscale="log", xlabel=label, ylim=(-0.12 * top_deg, top_deg))
+        axes.annotate("not trained", (0.02, 0.04), xycoords="axes fraction")
     panels[0].set_ylabel("Error (deg)")
     panels[1].axvline(REAL_TIME_MS, color="C3", linestyle="--", label="15 frames a second")
-    handles, labels = panels[1].get_legend_handles_labels()
-    by_label = dict(zip(labels, handles, strict=True))
-    figure.legend(by_label.values(), by_label, loc="outside upper center", ncols=4, frameon=False)
+    for number, network in enumerate(NETWORKS):
+        panels[1].plot([], [], color=f"C{number}", linewidth=6, label=network)
+    for name, marker in markers.items():
+        panels[1].plot([], [], marker, color="0.3", label=name)
+    figure.legend(loc="outside right upper", frameon=False)

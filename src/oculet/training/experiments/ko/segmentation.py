@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from oculet.pupil import PupilTracker
+from oculet.geometry.ellipse import Ellipse
 from oculet.pupil.draw import full_mask
 from oculet.training.datasets.pupil import PupilSet
 from oculet.training.evaluation.pupil import evaluate_set, follow, score
-from oculet.training.experiments.cost import count_flops, cpu_time_ms, significant
+from oculet.training.experiments.cost import count_flops, significant
 from oculet.training.experiments.ko.clips import AUGMENTATIONS
 from oculet.training.experiments.ko.sequences import scoring_sets
 from oculet.training.experiments.ko.training import PAPER, Trainer, Variant
@@ -23,8 +22,6 @@ from oculet.training.pupil.networks import Segmenter
 
 CLOSING_PX, MEDIAN_PX = 2, 2
 PLAIN, DEFAULT = "plain autoencoder", "oculet"
-
-_TIMED_FRAMES = 100
 
 
 class Scorer:
@@ -76,36 +73,28 @@ class Scorer:
 def autoencoder(study: Study) -> Result:
     scorer = Scorer(study)
     variants = {PLAIN: PAPER, DEFAULT: None}
-    rows = scorer.table("network", variants, "iou", "area_error", "visibility_accuracy", "ganzin_score")
+    rows = scorer.table("network", variants, "iou", "median_area_error", "visibility_accuracy", "ganzin_score")
     flops = {
         PLAIN: count_flops(scorer.trainer.untrained(PAPER), scorer.trainer.example(PAPER)),
         DEFAULT: count_flops(Segmenter(), torch.zeros(1, PAPER.frames, 64, 64)),
     }
-
-    def time_ms(row: Row) -> float:
-        frames = [frame for frame, _ in islice(scorer.groups[row["data"]][0].read(all_between=True), _TIMED_FRAMES)]
-        variant = variants[row["network"]]
-        options: dict[str, Any] = {"closing_px": CLOSING_PX, "median_px": MEDIAN_PX} if variant else {}
-        tracker = PupilTracker(model=scorer.model(variant), **options)
-        return significant(cpu_time_ms(lambda: list(tracker.track(frames))) / len(frames))
-
-    times_ms = study.remember("times", [*scorer.inputs(PAPER), shipped("pupil")], lambda: list(map(time_ms, rows)))
-    for row, ms in zip(rows, times_ms, strict=True):
-        row |= {"mflop": significant(flops[row["network"]] / 1e6), "ms_per_frame": ms}
-    usage = f"Run it with: oculet pupil VIDEO -o OUT.csv --model {scorer.model(PAPER)} --confidence paper"
+    for row in rows:
+        row["mflop"] = significant(flops[row["network"]] / 1e6)
+    pipeline = f"--confidence paper --closing-px {CLOSING_PX} --median-px {MEDIAN_PX}"
+    usage = f"Run it with: oculet pupil VIDEO -o OUT.csv --model {scorer.model(PAPER)} {pipeline}"
     return Result(rows, [*scorer.notes, usage])
 
 
 def frames(study: Study) -> Result:
     scorer = Scorer(study)
     variants = {f"{count}, run {run + 1}": Variant(frames=count, run=run) for count in (1, 5) for run in (0, 1)}
-    return Result(scorer.table("frames", variants, "iou", "area_error", "visibility_accuracy"), scorer.notes)
+    return Result(scorer.table("frames", variants, "iou", "median_area_error", "visibility_accuracy"), scorer.notes)
 
 
 def kernel(study: Study) -> Result:
     scorer = Scorer(study)
     variants = {size: replace(PAPER, kernel=size) for size in (1, 3, PAPER.kernel)}
-    rows = scorer.table("kernel", variants, "iou", "area_error")
+    rows = scorer.table("kernel", variants, "iou", "median_area_error")
     for size, variant in variants.items():
         measure = partial(_hollow, scorer.groups, scorer.model(variant))
         shares = study.remember("hollow", scorer.inputs(variant), measure)
@@ -118,7 +107,9 @@ def kernel(study: Study) -> Result:
 def augmentation(study: Study) -> Result:
     scorer = Scorer(study)
     variants = {"+ " * (level > 1) + name: Variant(augmentation=name) for level, name in enumerate(AUGMENTATIONS)}
-    return Result(scorer.table("augmentation", variants, "iou", "area_error", "visibility_accuracy"), scorer.notes)
+    return Result(
+        scorer.table("augmentation", variants, "iou", "median_area_error", "visibility_accuracy"), scorer.notes
+    )
 
 
 def median(study: Study) -> Result:
@@ -126,11 +117,16 @@ def median(study: Study) -> Result:
     for label, variant in {PLAIN: PAPER, DEFAULT: None}.items():
         before, after = (scorer.scores(variant, closing_px=CLOSING_PX, median_px=radius) for radius in (0, MEDIAN_PX))
         for group in scorer.groups:
-            errors = (scores[group].get("area_error") for scores in (before, after))
-            first, second = (error and round(100 * error, 1) for error in errors)
-            rows.append({"data": group, "network": label, "before_percent": first, "after_percent": second})
-    note = f"Area error before and after the weighted median of radius {MEDIAN_PX}; both follow a closing."
+            errors = {"before": _percent(before[group]), "after": _percent(after[group])}
+            rows.append({"data": group, "network": label, **errors})
+    note = (
+        f"Area error in percent, mean (median), around a weighted median of radius {MEDIAN_PX} that follows a closing."
+    )
     return Result(rows, [*scorer.notes, note])
+
+
+def _percent(scores: Row) -> list[float] | None:
+    return scores.get("area_error") and [round(100 * scores[name], 1) for name in ("area_error", "median_area_error")]
 
 
 def _hollow(groups: Mapping[str, list[PupilSet]], model: Path | None) -> dict[str, float | None]:
@@ -144,7 +140,7 @@ def _hollow(groups: Mapping[str, list[PupilSet]], model: Path | None) -> dict[st
                     continue
                 found, truth = full_mask(sample, frame.image.shape) > 0, label.coverage(frame.image) > 127
                 x_px, y_px, major_px, minor_px, angle_deg = label.ellipse
-                half = type(label.ellipse)(x_px, y_px, major_px / 2, minor_px / 2, angle_deg).coverage(truth.shape) > 0
+                half = Ellipse(x_px, y_px, major_px / 2, minor_px / 2, angle_deg).coverage(truth.shape) > 0
                 inner, rim = truth & half, truth & ~half
                 if inner.any() and rim.any() and found[rim].mean() > 0.5:
                     hollow.append(found[inner].mean() < 0.9)

@@ -10,7 +10,6 @@ import itertools
 import time
 from pathlib import Path
 
-import cv2
 import numpy as np
 from pupil_peers import DEFAULT_VENV, Peer, peer_python
 
@@ -43,7 +42,6 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=4000)
     arguments = parser.parse_args()
     python = peer_python(arguments.peer_venv)
-    cv2.setNumThreads(1)
     print("| Video | Size | oculet, ms | PuReST, ms | Ratio | Frames with a pupil: oculet, PuReST |")
     print("|---|---|---|---|---|---|")
     for video in map(Path, VIDEOS):

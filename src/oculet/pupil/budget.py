@@ -11,6 +11,16 @@ _FRAMES_PER_IDLE_SEARCH = 64
 _CHANGE_LEVELS = 8
 
 
+def _thumbnail(image: Image) -> Image:
+    return resample(resample(image, 64, 64), 16, 16)
+
+
+def is_blank(image: Image) -> bool:
+    """Whether the picture shows nothing at all, as when the light is off."""
+    darkest, brightest, _, _ = cv2.minMaxLoc(_thumbnail(image))
+    return brightest - darkest < _CHANGE_LEVELS
+
+
 class SearchBudget:
     """Rations searches of the whole picture: a few at once when it changes, and few in the long run."""
 
@@ -28,7 +38,7 @@ class SearchBudget:
         self._waited += 1
         if self._credit < 1:
             return False
-        thumbnail = resample(resample(image, 64, 64), 16, 16)
+        thumbnail = _thumbnail(image)
         unchanged = self._searched is not None and cv2.norm(thumbnail, self._searched, cv2.NORM_INF) < _CHANGE_LEVELS
         if unchanged and self._waited < _FRAMES_PER_IDLE_SEARCH:
             return False

@@ -1,5 +1,6 @@
 """Cutting and normalising what the networks see. Training and tracking share these."""
 
+from collections import deque
 from typing import Any, NamedTuple, Self
 
 import cv2
@@ -66,10 +67,24 @@ def cut(image: Image, window: Window, size_px: int = CROP_PX, border: int = cv2.
     return resample(part, size_px, size_px)
 
 
+class RecentCuts:
+    """`cut`, remembering its last few results. The pictures must not change."""
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[Image, Window, Image]] = deque(maxlen=CONTEXT_FRAMES + 1)
+
+    def cut(self, image: Image, window: Window) -> Image:
+        for known, known_window, crop in self._recent:
+            if known is image and known_window == window:
+                return crop
+        self._recent.append((image, window, crop := cut(image, window)))
+        return crop
+
+
 def resample(image: Image, width_px: int, height_px: int) -> Image:
     """Shrinking goes by way of twice the size, which averages 16 pixels at a fraction of INTER_AREA's cost."""
     result: Any = image
-    if image.shape[1] > 1.5 * width_px:
+    if image.shape[1] > 2 * width_px:
         result = cv2.resize(image, (2 * width_px, 2 * height_px))
     result = cv2.resize(result, (width_px, height_px))
     return result  # type: ignore[no-any-return]

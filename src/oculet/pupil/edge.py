@@ -23,6 +23,8 @@ RAY_SAMPLES = 16
 _TURNS = np.arange(-WRAP_RAYS, RAYS + WRAP_RAYS) * (2 * math.pi / RAYS)
 _RADII = np.linspace(0.66, 1.34, RAY_SAMPLES)
 _POINTS = np.stack([np.outer(_RADII, np.cos(_TURNS)), np.outer(_RADII, np.sin(_TURNS))], axis=-1).astype(np.float32)
+# As one row, because cv2.remap shares rows out among threads, which costs far more than it saves here.
+_POINTS = _POINTS.reshape(1, -1, 2)
 _INNER, _OUTER = 2, RAY_SAMPLES - 3
 _NO_MAP: Any = None
 _MAX_CORRECTION = 0.3
@@ -42,6 +44,7 @@ def sample_strip(crop: Image, circle_to_crop: NDArray[Any], out: NDArray[np.floa
     """
     points = cv2.transform(_POINTS, circle_to_crop)
     strip = cv2.remap(crop.astype(np.float32), points, _NO_MAP, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    strip = strip.reshape(out.shape)
     middle = INPUT_SHAPE[2] // 2
     inner, outer = sorted(strip[_INNER].tolist())[middle], sorted(strip[_OUTER].tolist())[middle]
     gain = 1 / math.copysign(abs(outer - inner) + 1, outer - inner)

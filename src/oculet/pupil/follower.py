@@ -5,7 +5,7 @@ from math import hypot
 
 from oculet.geometry.ellipse import Ellipse
 from oculet.images import Image
-from oculet.pupil.budget import SearchBudget, Watch
+from oculet.pupil.budget import SearchBudget, Watch, is_blank
 from oculet.pupil.confidence import Verdict, is_measurable
 from oculet.pupil.crop import Window
 from oculet.pupil.models import PupilModels
@@ -44,7 +44,7 @@ class Follower:
 
     def __init__(self, models: PupilModels, searcher: Searcher) -> None:
         self._reader, self._searcher = WindowReader(models), searcher
-        self._outline = Outline(models.edge) if models.edge else None
+        self._outline = Outline(models.edge, self._reader.cuts) if models.edge else None
         self.reset()
 
     def reset(self) -> None:
@@ -142,8 +142,9 @@ class Follower:
         if covered < 0.4:
             self._closed = self._eye_score > _EYE_SCORE and reading.pupil_chance < 0.5
         else:
-            doubt = 0.5 if self._closed else 3 if reading.is_flat else 1
+            doubt = 0.5 if self._closed else 4 if reading.is_flat else 1
             self._closed = self._eye_score > doubt * _FAINT_EYE_SCORE
+        self._closed = self._closed and not (reading.is_flat and is_blank(images[len(images) // 2]))
         return (not self._closed and self._search(images, territory)) or self._missing()
 
     def _missing(self) -> Verdict:
@@ -158,7 +159,7 @@ class Follower:
         if len(images) > 1 and self._searches % _THOROUGH_EVERY == (0 if self.place else 1) and not finds.is_sure:
             finds = self._searcher.everywhere(images, THOROUGH_PX, territory)
         if self.place is None:
-            self._closed = finds.closed_score > _EYE_SCORE
+            self._closed = finds.closed_score > _EYE_SCORE and not is_blank(images[len(images) // 2])
         return self._adopt_first(images, finds.pupils, territory)
 
     def _next_sizes_px(self, images: Sequence[Image]) -> tuple[int, ...]:

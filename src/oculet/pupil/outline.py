@@ -6,9 +6,11 @@ the ellipse whatever it starts from. So the last ellipse serves as the start, un
 
 from math import hypot, sqrt
 
+import numpy as np
+
 from oculet.geometry.ellipse import Ellipse
 from oculet.images import Image
-from oculet.pupil.crop import CROP_PX, MAP_PX, PUPIL_IN_CROP_PX, Window, cut
+from oculet.pupil.crop import CROP_PX, MAP_PX, PUPIL_IN_CROP_PX, RecentCuts, Window
 from oculet.pupil.edge import EdgeFit, EdgeFitter, ShapePrior, prior_spread, shape_of
 from oculet.pupil.segmenter import Reading
 from oculet.runtime import Model
@@ -21,11 +23,13 @@ _WEAK_SPREAD = 0.15
 _SETTLED = 0.1
 _MAX_GROWTH = 0.06
 _MAX_DRIFT_PX = 5
+_MAP_STEPS = np.arange(MAP_PX, dtype=np.float32)
+_LOGITS_PER_PX = 7
 
 
 class Outline:
-    def __init__(self, model: Model) -> None:
-        self._fitter = EdgeFitter(model)
+    def __init__(self, model: Model, cuts: RecentCuts) -> None:
+        self._fitter, self._cuts = EdgeFitter(model), cuts
         self.forget()
 
     def forget(self) -> None:
@@ -52,10 +56,15 @@ class Outline:
             self._plain = ellipse
         # On rendered eyes, a clear edge halves the autoencoder's error.
         expected_iou = 1 - (1 - expected_iou) * (1 - 0.5 * min(fit.trust / _CLEAR_TRUST, 1) * share**2)
-        drawn = window.ellipse_in(rough, MAP_PX)
+        if share > _MIN_SHARE:
+            area_px2, drawn = share * ellipse.area_px2, window.ellipse_in(rough, MAP_PX)
+        else:  # the lid stays where it is, so the map is trimmed to the new outline and not moved with it
+            inside_px = window.ellipse_in(ellipse, MAP_PX).distance_px(_MAP_STEPS, _MAP_STEPS[:, None])
+            logits, drawn = np.minimum(logits, _LOGITS_PER_PX * inside_px), None
+            area_px2 = float(np.tanh(logits / 2).mean() + 1) / 2 * window.side_px**2
         self._reference, self._share, self._window, self._ellipse = fit, share, window, ellipse
         self._reading = Reading(
-            window, ellipse, share * ellipse.area_px2, pupil_chance, closed_chance, expected_iou, logits, crop, drawn
+            window, ellipse, area_px2, pupil_chance, closed_chance, expected_iou, logits, crop, drawn
         )
         return self._reading
 
@@ -70,7 +79,7 @@ class Outline:
         if max(abs(start[0] - middle), abs(start[1] - middle), 1.5 * abs(start[2] - PUPIL_IN_CROP_PX)) > _MAX_DRIFT_PX:
             self._window = window = Window.around(*self._ellipse[:3])
             start = window.ellipse_in(self._ellipse, CROP_PX)
-        crop = cut(image, window)
+        crop = self._cuts.cut(image, window)
         fit = self._fitter.fit(crop, start, _WEAK_SPREAD)
         for _ in range(2):
             if fit.step < _SETTLED:

@@ -87,7 +87,8 @@ class Searcher:
     def nearby(self, images: Sequence[Image], x_px: float, y_px: float, diameter_px: float) -> Finds:
         sighting = look_around(self._locator, images[len(images) // 2], x_px, y_px, 4 * diameter_px)
         likely = [candidate for candidate in sighting.candidates[:2] if candidate.score > 2 * MIN_SCORE]
-        return Finds(self._examine(images, likely, []), sighting.closed_score, sighting.eye_score)
+        here = sighting._replace(candidates=[each for each in sighting.candidates if each.distance(x_px, y_px) < 2])
+        return Finds(self._examine(images, likely, []), here.closed_score, here.eye_score)
 
     def everywhere(
         self, images: Sequence[Image], sizes_px: tuple[int, ...], territory: Territory = anywhere, wanted: int = 1

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oculet.geometry.ellipse import Ellipse
 from oculet.images import Image
-from oculet.pupil.crop import CROP_PX, MAP_PX, PUPIL_IN_CROP_PX, Window, cut, standardise
+from oculet.pupil.crop import CROP_PX, MAP_PX, PUPIL_IN_CROP_PX, RecentCuts, Window, standardise
 from oculet.pupil.models import PupilModels
 
 _PIXEL_SPREAD = 1 / 12 / MAP_PX**2  # what the map's pixels add to a second moment
@@ -65,29 +65,27 @@ class WindowReader:
         self._older, self._newer = stack[: -(CROP_PX**2)], stack[CROP_PX**2 :]
         self._window: Window | None = None
         self._images: Sequence[Image] = ()
-        self._cuts: list[Image] = []
+        self.cuts = RecentCuts()
 
     def read(self, images: Sequence[Image], window: Window) -> Reading:
         """`images` are the segmenter's frames in order, or one still. They must not change afterwards."""
-        crops = self._crops
+        crops, cut = self._crops, self.cuts.cut
+        middle = cut(images[len(images) // 2], window)
         if len(images) == 1:
-            cuts = [cut(images[0], window)]
-            standardise(cuts[0], crops[0])
+            standardise(middle, crops[0])
             for crop in crops[1:]:
                 crop[:] = crops[0]
         elif window == self._window and list(map(id, images[:-1])) == list(map(id, self._images[1:])):
             self._older[:] = self._newer
-            cuts = [*self._cuts[1:], cut(images[-1], window)]
-            standardise(cuts[-1], crops[-1])
+            standardise(cut(images[-1], window), crops[-1])
         else:
-            cuts = [cut(image, window) for image in images]
-            for grey, crop in zip(cuts, crops, strict=True):
-                standardise(grey, crop)
-        self._window, self._images, self._cuts = window, images, cuts
+            for image, crop in zip(images, crops, strict=True):
+                standardise(cut(image, window), crop)
+        self._window, self._images = window, images
         maps, moments, verdict = self._bound.run()
         if len(images) == 1 and self._count > 1:  # a still has time for a second opinion
             maps, moments, verdict = self._with_mirror_image(maps.copy(), moments.copy(), verdict.copy())
-        return _reading(window, cuts[len(cuts) // 2], maps[0, 0].copy(), moments.tolist()[0], verdict.tolist()[0])
+        return _reading(window, middle, maps[0, 0].copy(), moments.tolist()[0], verdict.tolist()[0])
 
     def _with_mirror_image(self, *outputs: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         stack = self._bound.inputs[0]

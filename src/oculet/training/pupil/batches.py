@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from oculet.geometry.ellipse import Ellipse
 from oculet.images import Image
 from oculet.pupil.crop import (
     CONTEXT_FRAMES,
@@ -77,6 +78,21 @@ def _trimmed(rng: Random, example: Example) -> Example:
     return Example(example.frames[part], example.mask[part], pupil, (x_px - x0, y_px - y0, diameter_px))
 
 
+def _sometimes_slanted(rng: Random, example: Example) -> Example:
+    """Now and then, the whole picture foreshortened along one axis, as a camera far off to the side sees it."""
+    if example.pupil is None or example.pupil.minor_px < 0.7 * example.pupil.major_px or rng.random() > 0.15:
+        return example
+    height, width = example.mask.shape
+    squeeze = between(rng, 0.45, 0.85)
+    size = (round(width * squeeze), height) if rng.random() < 0.6 else (width, round(height * squeeze))
+    kx, ky = size[0] / width, size[1] / height
+    *frames, mask = (np.asarray(cv2.resize(plane, size), np.uint8) for plane in (*example.frames, example.mask))
+    (x_px, y_px, *_), (xx, xy, yy) = example.pupil, example.pupil.moments
+    pupil = Ellipse.from_moments((x_px + 0.5) * kx - 0.5, (y_px + 0.5) * ky - 0.5, xx * kx**2, xy * kx * ky, yy * ky**2)
+    aim = example.aim[0] * kx, example.aim[1] * ky, example.aim[2] * pupil.major_px / example.pupil.major_px
+    return Example(np.stack(frames), mask, pupil, aim)
+
+
 def _fill_crops(rng: Random, frames: Image, window: Window, out: NDArray[np.float32]) -> None:
     """Cut `len(out)` frames. A still is repeated as the tracker repeats it, or shaken into a quiet video."""
     middle, kind = len(out) // 2, rng.random()
@@ -107,7 +123,7 @@ def segmenter_batch(rng: Random, examples: Sequence[Example], frames: int = CONT
     maps = np.zeros((len(examples), 2, MAP_PX, MAP_PX), np.float32)
     classes = np.zeros((len(examples), 3), np.float32)
     for row, original in enumerate(examples):
-        example = _trimmed(rng, original) if rng.random() < 0.1 else original
+        example = _trimmed(rng, original) if rng.random() < 0.1 else _sometimes_slanted(rng, original)
         x_px, y_px, diameter_px = example.aim
         # A window that always fitted would give away where a half-hidden pupil is, and how large.
         shift = 0.3 if rng.random() < 0.2 else 0.13
@@ -141,7 +157,7 @@ def locator_batch(rng: Random, examples: Sequence[Example]) -> LocatorBatch:
     cells = np.zeros((len(examples), 5, count, count), np.float32)
     steps = np.arange(count, dtype=np.float32)
     for row, original in enumerate(examples):
-        example = original
+        example = _sometimes_slanted(rng, original)
         if example.pupil and example.pupil.major_px > 15 and example.visible_share > 0.9 and rng.random() < 0.2:
             example = _trimmed(rng, example._replace(aim=example.pupil[:3]))
         window = _locator_window(rng, original, example)

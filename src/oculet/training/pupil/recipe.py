@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass
+from math import ceil
 from pathlib import Path
 
 import cv2
@@ -30,7 +31,7 @@ from oculet.training.pupil.train import (
 )
 
 WEIGHT_DECAY = 0.03
-_STEPS_PER_EDGE_STEP = 3
+_EDGE_STEPS_PER_STEP = 0.8
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def train_pupil(recipe: Recipe, path: Path, *, material: Path | None = None, sta
         train_locator(locator, locator_mixture(pools), recipe.schedule(recipe.locator_steps), checkpoints[0])
     mixture = segmenter_mixture(pools, find_decoys(locator, pools.wide))
     train_segmenter(segmenter, mixture, recipe.schedule(recipe.steps), checkpoints[1])
-    train_edge(edge, pools, recipe.schedule(recipe.steps // _STEPS_PER_EDGE_STEP + 1), checkpoints[2])
+    train_edge(edge, pools, recipe.schedule(ceil(recipe.steps * _EDGE_STEPS_PER_STEP)), checkpoints[2])
     export_locator(locator, locator_path(path), training)
     export_edge(edge, edge_path(path), training)
     export_segmenter(segmenter, path, locator_path(path), training, edge_path(path))

@@ -47,9 +47,9 @@ class DecodedApart(FrameSource):
             end = None
             while end is None:
                 pictures, end = here.recv()
-                for place, *stamp in pictures:
+                for place, time_s, index, file in pictures:
                     pixels = place if isinstance(place, np.ndarray) else _view(shared, *place).copy()
-                    yield (pixels, *stamp)
+                    yield pixels, time_s, index, file
                 if end is None:
                     here.send(None)
             if isinstance(end, OculetError):

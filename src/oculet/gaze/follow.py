@@ -67,8 +67,10 @@ def _grid() -> _Grid:
 
 def _sample(image: Image, placement: Floats) -> Singles:
     """The grey picture under the grid, smoothed. `placement` takes head axes to image pixels."""
-    where = cv2.transform(_grid().points_mm, placement[:2])
-    patch = cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    points_mm = _grid().points_mm
+    # A map of one row keeps OpenCV from waking its thread pool, whose spinning costs more than the work.
+    where = cv2.transform(points_mm, placement[:2]).reshape(1, -1, 2)
+    patch = cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).reshape(points_mm.shape)
     return np.asarray(cv2.blur(cv2.cvtColor(patch.astype(np.float32), cv2.COLOR_RGB2GRAY), (3, 3)), np.float32)
 
 

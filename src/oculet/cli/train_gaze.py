@@ -42,8 +42,8 @@ def command(
     ] = None,
     sittings: Annotated[
         int, typer.Option(min=1, max=100_000, help="People to render, 8 frames each; 1,000 take 0.5 GB of memory.")
-    ] = 10_000,
-    steps: Annotated[int, typer.Option(min=1, help="Batches of 128 eyes.")] = 18_000,
+    ] = 7_500,
+    steps: Annotated[int, typer.Option(min=1, help="Batches of 128 eyes.")] = 15_000,
     learning_rate: Annotated[float, typer.Option(min=0, help="The highest learning rate.")] = 4e-3,
     start: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from this model's weights.")] = None,
     cache: Annotated[

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from oculet.gaze.normalise import CropSpec
-from oculet.synthetic.heads.sheet import Array, smooth_noise
+from oculet.synthetic.heads.sheet import Array, ramp, smooth_noise
 from oculet.training.gaze.network import GREY_FROM_RGB
 from oculet.training.gaze.pool import Pool
 
@@ -25,8 +25,11 @@ class Batch(NamedTuple):
     hidden: Array
 
 
-def draw_batch(pool: Pool, spec: CropSpec, groups: int, random: np.random.Generator) -> Batch:
-    """What differs between people and rooms is varied by group; what differs between frames, by shot."""
+def draw_batch(pool: Pool, spec: CropSpec, groups: int, random: np.random.Generator, *, rough: bool = False) -> Batch:
+    """What differs between people and rooms is varied by group; what differs between frames, by shot.
+
+    A `rough` batch takes away cues that hold in renders but not in real pictures: the eye's exact place and texture.
+    """
     sittings, shots, crops = pool.blink.shape
     chosen = (
         random.integers(sittings, size=(groups, 1)),
@@ -35,13 +38,17 @@ def draw_batch(pool: Pool, spec: CropSpec, groups: int, random: np.random.Genera
     )
     roll_rad = _vary(random, groups, 0.04, 0.012)
     off_eye = random.random((groups, GROUP)) < 0.012
-    images = _relight(_move(pool.images[chosen], spec, roll_rad, off_eye, random), random)
+    astray_share = 0.85 if rough else 0.25
+    images = _relight(_move(pool.images[chosen], spec, roll_rad, off_eye, astray_share, random), random)
 
     head = pool.head[chosen]
     head[..., :2] = _rolled(head[..., :2], roll_rad) + np.stack([_vary(random, groups, 0.07, 0.02) for _ in "py"], -1)
     head *= random.random((groups, 1, 1)) > 0.12
     closed = np.clip((pool.blink[chosen] - _OPEN_BLINK) / (_SHUT_BLINK - _OPEN_BLINK), 0, 1)
     hidden = np.maximum(pool.covered[chosen], off_eye)
+    if rough:
+        head[..., 0] += head[..., 2] * random.normal(0, 0.07, (groups, 1))
+        hidden = np.maximum(hidden, [_roughen(group, random) for group in images[..., 0]])
     arrays = images, head, _rolled(pool.gaze_rad[chosen], roll_rad), closed, pool.gap_mm[chosen] / 10, hidden
     return Batch(*(array.astype(np.float32, copy=False) for array in arrays))
 
@@ -58,7 +65,9 @@ def _rolled(angles_rad: Array, roll_rad: Array) -> Array:
     return np.stack([np.arcsin(up), np.arctan2(left, forward)], axis=-1)
 
 
-def _move(images: Array, spec: CropSpec, roll_rad: Array, off_eye: Array, random: np.random.Generator) -> Array:
+def _move(
+    images: Array, spec: CropSpec, roll_rad: Array, off_eye: Array, astray_share: float, random: np.random.Generator
+) -> Array:
     """Cut grey crops, shifted, scaled and turned as the mesh's errors do. `off_eye` ones show only skin nearby."""
     groups, size = len(images), np.array([spec.width_px, spec.height_px])
     scale = np.exp(_vary(random, groups, 0.06, 0.012))
@@ -67,7 +76,7 @@ def _move(images: Array, spec: CropSpec, roll_rad: Array, off_eye: Array, random
     linear = np.stack([cos, sin, -sin * aspect, cos * aspect], axis=-1).reshape(groups, GROUP, 2, 2)
     shift_mm: Array = np.stack([_vary(random, groups, 1.0, 0.35) for _ in "xy"], axis=-1)
     # Behind glasses the mesh can miss an eye by a centimetre, mostly up or down.
-    astray = random.random((groups, 1, 1)) < 0.25
+    astray = random.random((groups, 1, 1)) < astray_share
     shift_mm += astray * np.stack([_vary(random, groups, 1.8, 0.6), _vary(random, groups, 3.2, 1)], axis=-1)
     shift = shift_mm / spec.mm_per_px
     linear[off_eye] /= 2
@@ -102,3 +111,28 @@ def _relight(images: Array, random: np.random.Generator) -> Array:
         field = 1 + smooth_noise(random, (height, width), int(random.integers(3, 9))) * random.uniform(0, 0.14)
         np.multiply(toned.reshape(GROUP, height, width), field, out=lit[group])
     return np.maximum(lit, 0, out=lit)[..., None]
+
+
+def _roughen(images: Array, random: np.random.Generator) -> Array:
+    """Bend, mottle and blur one group in place, and now and then slide a hand in. Returns how hidden each eye is."""
+    _, height, width = images.shape
+    x, y = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32))
+    bend = smooth_noise(random, (height, width, 2), int(random.integers(4, 8))) * random.uniform(0, 0.9)
+    mottle = 1 + smooth_noise(random, (height, width), int(random.integers(8, 20))) * (0.12 * random.random() ** 2)
+    blur_px = random.uniform(0.3, 1.1) * (random.random() < 0.3)
+    hidden = np.zeros(len(images))
+    for shot, image in enumerate(images):
+        image[:] = cv2.remap(
+            image * mottle, x + bend[..., 0], y + bend[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        if random.random() < 0.03:
+            turn, edge_px = random.uniform(0, 2 * np.pi), random.uniform(-12, 22)
+            outward_px = (x - width / 2) * float(np.cos(turn)) + (y - height / 2) * float(np.sin(turn))
+            hand = (1 + 0.08 * smooth_noise(random, (height, width), 4)) * float(
+                image.mean() * random.uniform(0.5, 1.6)
+            )
+            image += (hand - image) * ramp(outward_px, edge_px - 1.5, edge_px + 1.5)
+            hidden[shot] = np.clip(1 - edge_px / 8, 0, 1)
+        if blur_px:
+            image[:] = cv2.GaussianBlur(image, (0, 0), blur_px * random.uniform(0.8, 1.25))
+    return hidden

@@ -28,7 +28,10 @@ class Recipe:
 def train_gaze(
     recipe: Recipe, material: Path, output: Path, *, start: Path | None = None, cache: Path | None = None
 ) -> None:
-    """Render, train and export. Until it is done, the work so far is kept in a folder beside `output`."""
+    """Render, train, go on for a fifth as long on rough batches, and export.
+
+    Until it is done, the work so far is kept in a folder beside `output`.
+    """
     faces = Material(material)
     torch.manual_seed(recipe.seed)
     network, first = EyeNetwork(EYE_CROP), None if start is None else Model.load(start, "gaze")
@@ -38,7 +41,9 @@ def train_gaze(
     unfinished.mkdir(parents=True, exist_ok=True)
     pool = render_pool(faces, recipe.sittings, seed=recipe.seed, spec=TRAINING_CROP, cache=cache or unfinished)
     schedule = Schedule(recipe.steps, recipe.learning_rate, _WEIGHT_DECAY, seed=recipe.seed)
-    loss = train_network(network, pool, schedule, unfinished / "checkpoint.npz")
+    train_network(network, pool, schedule, unfinished / "checkpoint.npz")
+    schedule = Schedule(-(-recipe.steps // 5), 0.75 * recipe.learning_rate, _WEIGHT_DECAY, seed=recipe.seed + 1)
+    loss = train_network(network, pool, schedule, unfinished / "rough-checkpoint.npz", rough=True)
     training = {**asdict(recipe), "loss": round(loss, 4), "start": first and first.details.get("training")}
     export_network(network, pool, output, training)
     shutil.rmtree(unfinished)

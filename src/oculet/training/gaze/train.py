@@ -42,11 +42,13 @@ def batch_loss(network: EyeNetwork, batch: Batch, device: torch.device) -> torch
     return loss
 
 
-def train_network(network: EyeNetwork, pool: Pool, schedule: Schedule, checkpoint: Path | None = None) -> float:
+def train_network(
+    network: EyeNetwork, pool: Pool, schedule: Schedule, checkpoint: Path | None = None, *, rough: bool = False
+) -> float:
     """Train in place, and return the final running loss."""
 
     def loss(random: np.random.Generator, device: torch.device) -> torch.Tensor:
-        return batch_loss(network, draw_batch(pool, network.spec, GROUPS_PER_BATCH, random), device)
+        return batch_loss(network, draw_batch(pool, network.spec, GROUPS_PER_BATCH, random, rough=rough), device)
 
     optimiser = Muon(network.parameters(), schedule.weight_decay)
     return fit(network, loss, schedule, checkpoint=checkpoint, label="Training the eye network", optimiser=optimiser)

@@ -29,8 +29,8 @@ def command(
     examples: Annotated[
         int, typer.Option(min=10, max=1_000_000, help="Eyes to render; 1,000 take 25 MB of memory.")
     ] = 150_000,
-    steps: Annotated[int, typer.Option(min=1, help="Batches of 32 for the segmenter.")] = 32_000,
-    locator_steps: Annotated[int, typer.Option(min=0, help="Batches for the locator; 0 keeps oculet's.")] = 29_000,
+    steps: Annotated[int, typer.Option(min=1, help="Batches of 32 for the segmenter.")] = 38_000,
+    locator_steps: Annotated[int, typer.Option(min=0, help="Batches for the locator; 0 keeps oculet's.")] = 34_000,
     frames: Annotated[int, typer.Option(metavar="1|5", help="Frames that the segmenter sees at once.")] = 5,
     start: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from this model's weights.")] = None,
     learning_rate: Annotated[float, typer.Option(min=0, help="The highest learning rate.")] = 6e-3,

@@ -59,6 +59,7 @@ class Follower:
         self._usual_score = self._audited_confidence = self._eye_score = 0.0
         # A frame in which the pupil was plain, and where. Any other eye in that frame is not this one.
         self._proof: tuple[Image, Ellipse] | None = None
+        self._rival: Ellipse | None = None  # where another eye has been seen
 
     def adopt(self, images: Sequence[Image], find: Find) -> Verdict:
         self._trusted = find.score > max(0.7 * self._usual_score, SURE_SCORE / 2)
@@ -83,7 +84,7 @@ class Follower:
             return self._recover(images, None, territory)
         if self._lost_frames and self._watch.is_unchanged(image, self._window) and not self._search_owed:
             self._lost_frames += 1
-            return (not self._closed and self._search(images, territory)) or self._missing()
+            return self._search(images, territory) or self._missing()
         reading = settle(self._reader, images, self._window, _READ_AGAIN_MISFIT)
         if is_measurable(reading) and territory(*reading.ellipse[:2]):
             self._until_audit -= 1
@@ -142,17 +143,20 @@ class Follower:
         if covered < 0.4:
             self._closed = self._eye_score > _EYE_SCORE and reading.pupil_chance < 0.5
         else:
-            doubt = 0.5 if self._closed else 4 if reading.is_flat else 1
+            doubt = 0.25 if self._closed else 4 if reading.is_flat else 1
             self._closed = self._eye_score > doubt * _FAINT_EYE_SCORE
         self._closed = self._closed and not (reading.is_flat and is_blank(images[len(images) // 2]))
-        return (not self._closed and self._search(images, territory)) or self._missing()
+        return self._search(images, territory) or self._missing()
 
     def _missing(self) -> Verdict:
         return Verdict("closed" if self._closed else "no_pupil", None)
 
     def _search(self, images: Sequence[Image], territory: Territory) -> Verdict | None:
-        """Search the whole picture, if the budget allows."""
-        if not self._budget.allows(images[len(images) // 2]):
+        """Search the whole picture, if the budget allows. A closed eye is left alone, unless it stays closed."""
+        if self.place and self._closed:
+            if self._lost_frames % (2 * _BLINK_FRAMES):
+                return None
+        elif not self._budget.allows(images[len(images) // 2]):
             return None
         finds = self._searcher.everywhere(images, self._next_sizes_px(images), territory)
         # The finest sizes are costly, and matter only for a tiny pupil.
@@ -171,6 +175,9 @@ class Follower:
     def _adopt_first(self, images: Sequence[Image], finds: Sequence[Find], territory: Territory) -> Verdict | None:
         for find in finds:
             ellipse = find.reading.ellipse
+            # At the picture's edge, half of what would show a blot not to be a pupil is out of view.
+            if self.place is None and _is_at_edge(ellipse, images[0]) and find.score < 2 * MIN_SCORE:
+                continue
             if find.score > self._score_needed(find.reading) and territory(*ellipse[:2]) and self._is_own(ellipse):
                 return self.adopt(images, find)
         return None
@@ -183,7 +190,7 @@ class Follower:
         if self._home and self._lost_frames < _BLINK_FRAMES and not 0.4 < ratio < 2.5:
             return self._usual_score
         share = 0.3 if self._is_alike(reading) and _apart_px(reading.ellipse, self.place) < self.place.major_px else 0.7
-        return max(share * self._usual_score * (1 - self._lost_frames / _PATIENCE_FRAMES), MIN_SCORE / 2)
+        return max(share * self._usual_score * (1 - self._lost_frames / _PATIENCE_FRAMES), MIN_SCORE / 3)
 
     def _is_own(self, pupil: Ellipse) -> bool:
         if self._proof is None or self.place is None:
@@ -191,7 +198,20 @@ class Follower:
         image, then = self._proof
         reach_px = _SAME_EYE_DIAMETERS * max(pupil.major_px, then.major_px)
         near = min(_apart_px(pupil, then), _apart_px(pupil, self.place)) < reach_px
-        return near or not self._searcher.shows_eye(image, *pupil[:3])
+        if near:
+            return True
+        if self._rival and _apart_px(pupil, self._rival) < _apart_px(pupil, self.place):
+            return False
+        if self._searcher.shows_eye(image, pupil, then):
+            self._rival = pupil
+            return False
+        return True
+
+
+def _is_at_edge(pupil: Ellipse, image: Image) -> bool:
+    height, width = image.shape
+    margin_px = min(pupil.x_px, pupil.y_px, width - pupil.x_px, height - pupil.y_px)
+    return bool(margin_px < min(pupil.major_px, min(width, height) / 4))
 
 
 def _apart_px(first: Ellipse, second: Ellipse) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from math import hypot, sqrt
 from typing import NamedTuple
 
+from oculet.geometry.ellipse import Ellipse
 from oculet.images import Image
 from oculet.pupil.confidence import is_measurable
 from oculet.pupil.crop import Window
@@ -15,7 +16,8 @@ from oculet.pupil.segmenter import Reading, WindowReader
 Territory = Callable[[float, float], bool]
 
 SMALLEST_PUPIL_PX = 4.0
-MIN_SCORE = 0.15
+MIN_SCORE = 0.25
+_WORTH_A_LOOK = 0.15
 SURE_SCORE = 0.7
 
 # The sizes to which a search shrinks the picture.
@@ -86,7 +88,7 @@ class Searcher:
 
     def nearby(self, images: Sequence[Image], x_px: float, y_px: float, diameter_px: float) -> Finds:
         sighting = look_around(self._locator, images[len(images) // 2], x_px, y_px, 4 * diameter_px)
-        likely = [candidate for candidate in sighting.candidates[:2] if candidate.score > 2 * MIN_SCORE]
+        likely = [candidate for candidate in sighting.candidates[:2] if candidate.score > MIN_SCORE]
         here = sighting._replace(candidates=[each for each in sighting.candidates if each.distance(x_px, y_px) < 2])
         return Finds(self._examine(images, likely, []), here.closed_score, here.eye_score)
 
@@ -98,7 +100,7 @@ class Searcher:
         closed_score, eye_score, thorough = 0.0, 0.0, sizes_px == THOROUGH_PX
         for sighting in look_everywhere(self._locator, images[len(images) // 2], sizes_px):
             closed_score, eye_score = max(closed_score, sighting.closed_score), max(eye_score, sighting.eye_score)
-            likely = [each for each in sighting.candidates if thorough or each.score > MIN_SCORE]
+            likely = [each for each in sighting.candidates if thorough or each.score > _WORTH_A_LOOK]
             likely = [each for each in likely if territory(each.x_px, each.y_px)]
             pupils = self._examine(images, likely[: wanted + 1], pupils)
             if not thorough and len(pupils) >= wanted and pupils[wanted - 1].score > SURE_SCORE:
@@ -122,10 +124,11 @@ class Searcher:
             far = max(far, self._support(image, reading, 4.5))
         return own * (self._support(image, reading, 1.4) + far) / 2
 
-    def shows_eye(self, image: Image, x_px: float, y_px: float, diameter_px: float) -> bool:
-        """Whether there is an eye, open or closed, at this place."""
-        sighting = look_around(self._locator, image, x_px, y_px, 3 * diameter_px)
-        return sighting.eye_score > 0.25
+    def shows_eye(self, image: Image, at: Ellipse, besides: Ellipse) -> bool:
+        """Whether there is an eye, open or closed, about a place, other than the one whose pupil is known."""
+        near, far = (look_around(self._locator, image, *at[:2], reach * at.major_px) for reach in (3, 6))
+        others = [each for each in far.candidates if each.distance(*at[:2]) < each.distance(*besides[:2])]
+        return max([near.eye_score, *(each.score for each in others)]) > MIN_SCORE
 
     def _innermost(self, images: Sequence[Image], find: Find) -> Find:
         """An iris, or a rodent's whole eye, looks like a pupil; a fair pupil inside it is the better reading."""
@@ -152,7 +155,7 @@ class Searcher:
                 continue
             reading = settle(self._reader, images, window_for(image, *candidate[1:]))
             fits = is_measurable(reading) and reading.misfit < _FAIR_FIT
-            if fits and (score := self.score(image, reading)) > MIN_SCORE:
+            if fits and (score := self.score(image, reading)) > _WORTH_A_LOOK:
                 finds.append(Find(score, reading))
         separate: list[Find] = []
         for find in sorted(finds, key=lambda find: -find.score):

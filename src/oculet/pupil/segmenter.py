@@ -92,7 +92,7 @@ class WindowReader:
         stack[:] = stack[..., ::-1]
         maps, moments, verdict = self._bound.run()
         mirrored = maps[..., ::-1], moments * _MIRROR_SIGNS, verdict
-        return [(first + second) / 2 for first, second in zip(outputs, mirrored, strict=True)]
+        return [np.asarray((first + second) / 2, np.float32) for first, second in zip(outputs, mirrored, strict=True)]
 
 
 def _reading(

@@ -21,7 +21,7 @@ from oculet.samples.pupil import PupilMask, PupilSample
 CLOSING_PX = 0
 MEDIAN_PX = 0
 
-_IRIS_FRAMES = 9
+_IRIS_FRAMES = 7
 _MAX_HELD_FRAMES = 30
 
 

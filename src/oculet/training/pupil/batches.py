@@ -78,6 +78,23 @@ def _trimmed(rng: Random, example: Example) -> Example:
     return Example(example.frames[part], example.mask[part], pupil, (x_px - x0, y_px - y0, diameter_px))
 
 
+def _sometimes_glowing(rng: Random, example: Example) -> Example:
+    """Now and then, light from the retina in part of a still's pupil, leaving a dark core that is not the pupil."""
+    if example.pupil is None or len(example.frames) > 1 or rng.random() > 0.2:
+        return example
+    image, mask, (x_px, y_px, major_px, _, _) = example.frames[0], example.mask, example.pupil
+    ring = cv2.dilate(mask, np.ones((2 * round(major_px / 6) + 3,) * 2, np.uint8)) - mask
+    contrast = cv2.mean(image, ring)[0] - cv2.mean(image, mask)[0]
+    if contrast < 10:
+        return example
+    dx, dy = rng.normal(0, major_px / 5, 2)
+    size_px = major_px * between(rng, 0.35, 0.8)
+    core = Ellipse(x_px + dx, y_px + dy, size_px, size_px * between(rng, 0.6, 1), between(rng, 0, 180))
+    dark = cv2.GaussianBlur(core.coverage(image.shape), (0, 0), 0.3 + major_px * between(rng, 0.02, 0.15))
+    glow = (1 - dark) * mask * (contrast * between(rng, 0.1, 0.45) / 255)
+    return example._replace(frames=np.minimum(image + glow, 255).astype(np.uint8)[None])
+
+
 def _sometimes_slanted(rng: Random, example: Example) -> Example:
     """Now and then, the whole picture foreshortened along one axis, as a camera far off to the side sees it."""
     if example.pupil is None or example.pupil.minor_px < 0.7 * example.pupil.major_px or rng.random() > 0.15:
@@ -123,7 +140,8 @@ def segmenter_batch(rng: Random, examples: Sequence[Example], frames: int = CONT
     maps = np.zeros((len(examples), 2, MAP_PX, MAP_PX), np.float32)
     classes = np.zeros((len(examples), 3), np.float32)
     for row, original in enumerate(examples):
-        example = _trimmed(rng, original) if rng.random() < 0.1 else _sometimes_slanted(rng, original)
+        example = _sometimes_glowing(rng, original)
+        example = _trimmed(rng, example) if rng.random() < 0.1 else _sometimes_slanted(rng, example)
         x_px, y_px, diameter_px = example.aim
         # A window that always fitted would give away where a half-hidden pupil is, and how large.
         shift = 0.3 if rng.random() < 0.2 else 0.13
@@ -157,7 +175,7 @@ def locator_batch(rng: Random, examples: Sequence[Example]) -> LocatorBatch:
     cells = np.zeros((len(examples), 5, count, count), np.float32)
     steps = np.arange(count, dtype=np.float32)
     for row, original in enumerate(examples):
-        example = _sometimes_slanted(rng, original)
+        example = _sometimes_slanted(rng, _sometimes_glowing(rng, original))
         if example.pupil and example.pupil.major_px > 15 and example.visible_share > 0.9 and rng.random() < 0.2:
             example = _trimmed(rng, example._replace(aim=example.pupil[:3]))
         window = _locator_window(rng, original, example)

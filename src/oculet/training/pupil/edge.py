@@ -38,7 +38,7 @@ class EdgeNetwork(nn.Module):
         products = (harmonics[:, :, None] * harmonics[:, None]).reshape(RAYS, 25)
         self.register_buffer("harmonics", harmonics, persistent=False)
         # One product gives all the sums, with the units folded in: each node costs as much as a layer here.
-        sums = torch.block_diag(products, harmonics * _OFFSET_UNIT) * _WEIGHT_UNIT
+        sums = torch.block_diag(products, harmonics * _OFFSET_UNIT) * _WEIGHT_UNIT  # type: ignore[no-untyped-call]
         self.register_buffer("sums", sums, persistent=False)
 
     def rays(self, strips: Tensor) -> tuple[Tensor, Tensor]:

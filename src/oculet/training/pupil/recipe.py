@@ -31,7 +31,7 @@ from oculet.training.pupil.train import (
 )
 
 WEIGHT_DECAY = 0.03
-_EDGE_STEPS_PER_STEP = 0.8
+_EDGE_STEPS_PER_STEP = 0.7
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,8 @@ MODES: dict[str, dict[str, tuple[float, float]]] = {
     "yaw from head": {"head_yaw_deg": (0.15, 0)},
     "pitch from head": {"head_pitch_deg": (0, 0.15)},
     # The network often reads one of a person's eyes better than the other.
-    "better eye for yaw": {"yaw_gap_deg": (0.2, 0)},
-    "better eye for pitch": {"pitch_gap_deg": (0, 0.2)},
+    "better eye for yaw": {"yaw_gap_deg": (0.12, 0)},
+    "better eye for pitch": {"pitch_gap_deg": (0, 0.12)},
 }
 
 # Standard deviations of x, y and z in mm, and of pitch, yaw and roll in degrees.

@@ -30,10 +30,10 @@ def video(stem, images, frames, codec="H.264"):
     path = stem.with_name(stem.name + suffix)
     with av.open(str(path), "w") as container:
         stream = container.add_stream(encoder, rate=FPS, options={"preset": "veryfast", "bf": "0", "qmax": "28"})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt = pixels
         layout = "gray" if images[0].ndim == 2 else "rgb24"
-        stream.bit_rate = 2 * FPS * stream.height * stream.width if codec == "MJPEG" else 0
+        stream.cctx.bit_rate = 2 * FPS * stream.cctx.height * stream.cctx.width if codec == "MJPEG" else 0
         encoded = [packet for image in images for packet in stream.encode(av.VideoFrame.from_ndarray(image, layout))]
         for index, original in enumerate(islice(cycle(encoded + stream.encode()), frames)):
             packet = av.Packet(bytes(original))

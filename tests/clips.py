@@ -23,15 +23,15 @@ def write_video(
 ):
     with av.open(f"file:{path}", "w", **(container or {})) as output:
         stream = output.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt = pixels
         if times_ms is not None:
-            stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+            stream.time_base = stream.cctx.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)
         for number, image in enumerate(images):
             layout = "gray16le" if image.dtype == np.uint16 else "gray" if image.ndim == 2 else "rgb24"
-            full = pixels.startswith(("yuvj", "gray", "bgr")) or stream.codec_context.color_range == 2
+            full = pixels.startswith(("yuvj", "gray", "bgr")) or stream.cctx.color_range == 2
             frame = av.VideoFrame.from_ndarray(image, layout).reformat(
                 format=pixels, src_color_range=2, dst_color_range=2 if full else 1
             )

@@ -27,7 +27,7 @@ def read(path, **options):
         ("b-frames.mp4", {"options": B_FRAMES}),
         ("b-frames.avi", {"options": B_FRAMES}),
         ("b-frames.mkv", {"options": B_FRAMES}),
-        ("full-range.mp4", {"prepare": lambda stream: setattr(stream.codec_context, "color_range", 2)}),
+        ("full-range.mp4", {"prepare": lambda stream: setattr(stream.cctx, "color_range", 2)}),
         ("10-bit.mp4", {"pixels": "yuv420p10le"}),
         ("hevc.mp4", {"codec": "libx265", "options": QUIET_HEVC}),
         ("mjpeg.avi", {"codec": "mjpeg", "pixels": "yuvj422p"}),
@@ -90,7 +90,7 @@ def test_rotation_tags_are_applied(tmp_path, turns, mirrored):
 
 def test_wide_pixels_become_square(tmp_path):
     path = write_video(
-        tmp_path / "a.mp4", ramp(2), prepare=lambda s: setattr(s.codec_context, "sample_aspect_ratio", Fraction(3, 2))
+        tmp_path / "a.mp4", ramp(2), prepare=lambda s: setattr(s.cctx, "sample_aspect_ratio", Fraction(3, 2))
     )
     frames, notes = read(path)
     assert frames[0].image.shape == (48, 96, 3)
@@ -231,3 +231,9 @@ def test_too_few_timestamps_are_not_made_up(tmp_path):
     np.save(tmp_path / "eye0_timestamps.npy", np.array([{}], dtype=object))
     with pytest.raises(OculetError, match="not a NumPy file of times"):
         read_frames(tmp_path)
+
+
+def test_a_title_in_another_encoding_is_no_obstacle(tmp_path):
+    path = write_video(tmp_path / "a.mkv", ramp(3), prepare=lambda stream: stream.metadata.update(title="cafe-title"))
+    path.write_bytes(path.read_bytes().replace(b"cafe-title", "café-title".encode("latin-1")))
+    assert len(read(path)[0]) == 3

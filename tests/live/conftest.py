@@ -48,7 +48,7 @@ def blank(face):
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory, face):
     """One second of a face at 20 frames a second."""
-    from oculet.tracking.overlay import video_encoder
+    from oculet.tracking.encoding import video_encoder
 
     path = tmp_path_factory.mktemp("clip") / "face.mp4"
     with video_encoder(path) as encoder:

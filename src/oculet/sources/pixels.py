@@ -1,6 +1,5 @@
 """A decoded video frame as a player would show it: full range, square pixels, upright."""
 
-from fractions import Fraction
 from typing import Any
 
 import av
@@ -17,7 +16,7 @@ _LUMA_BLACK, _LUMA_SPAN = 16, 219
 class PixelReader:
     """Decides from one frame how to read all those of its format and size."""
 
-    def __init__(self, frame: av.VideoFrame, pixel_aspect: Fraction | None, *, grey: bool) -> None:
+    def __init__(self, frame: av.VideoFrame, pixel_aspect: av.AVRational, *, grey: bool) -> None:
         layout = frame.format
         first = layout.components[0]
         luma_plane = first.is_luma and not layout.has_palette and sum(c.plane == 0 for c in layout.components) == 1

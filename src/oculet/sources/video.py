@@ -40,10 +40,7 @@ _OPTIONS = {"protocol_whitelist": "file", "format_whitelist": ",".join(_TIMED + 
 def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
     try:
         container = av.open(
-            f"file:{path.absolute()}",
-            container_options=_OPTIONS,
-            options={"max_pixels": str(MAX_PIXELS)},
-            metadata_errors="replace",
+            f"file:{path.absolute()}", container_options=_OPTIONS, options={"max_pixels": str(MAX_PIXELS)}
         )
     except av.FFmpegError as error:
         if isinstance(error, PermissionError):
@@ -53,16 +50,16 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
         stream = next((s for s in container.streams.video if not s.disposition & Disposition.attached_pic), None)
         if stream is None:
             raise OculetError(f"{path} holds {'only sound and ' if container.streams.audio else ''}no video")
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise OculetError(f"{path} uses a video codec that FFmpeg does not know")
-        if stream.width:
-            check_size(stream.width, stream.height, path)
+        if stream.cctx.width:
+            check_size(stream.cctx.width, stream.cctx.height, path)
     except OculetError:
         container.close()
         raise
-    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+    stream.cctx.options = {"max_pixels": str(MAX_PIXELS)}
     # Frame threads lose the good frames that are in flight when a damaged one fails.
-    stream.thread_count = 1
+    stream.cctx.thread_count = 1
     return container, stream
 
 
@@ -84,7 +81,7 @@ class VideoSource(FrameSource):
     def _pictures(self) -> Generator[Picture, None, None]:
         stream = self._stream
         timed = self._container.format.name not in _CLOCKLESS
-        numerator, denominator = stream.time_base.as_integer_ratio() if stream.time_base else (0, 1)
+        numerator, denominator = (stream.time_base.num, stream.time_base.den) if stream.time_base else (0, 1)
         layout = None
         damaged: list[int] = []
         time_s = nan
@@ -126,7 +123,7 @@ class VideoSource(FrameSource):
 
     def _decode(self) -> Iterator[tuple[av.VideoFrame, int, int | None]]:
         """Frames with their index and timestamp. A packet that gives no frame still uses up its index."""
-        decoder = self._stream.codec_context
+        decoder = self._stream.cctx
         # AVI stores no presentation times: frames are shown at the packets' own times, in order.
         avi = self._container.format.name == "avi"
         waiting: list[int] = []

@@ -37,15 +37,15 @@ class Encoder:
     def __init__(self, container: av.container.OutputContainer, options: dict[str, str]) -> None:
         self._container = container
         self._stream = container.add_stream("libx264", options=options)
-        self._stream.time_base = self._stream.codec_context.time_base = _TICK_S
-        self._stream.thread_type = "AUTO"
+        self._stream.time_base = self._stream.cctx.time_base = _TICK_S
+        self._stream.cctx.thread_type = "AUTO"
         self._last_s: float | None = None
         self._elapsed_s = 0.0
 
     def add(self, rgb: Image, time_s: float) -> None:
         """The video starts at zero and keeps the source's intervals, where those are playable."""
         if self._last_s is None:
-            self._stream.height, self._stream.width = (side + side % 2 for side in rgb.shape[:2])
+            self._stream.cctx.height, self._stream.cctx.width = (side + side % 2 for side in rgb.shape[:2])
         else:
             interval_s = _UNTIMED_INTERVAL_S if isnan(time_s - self._last_s) else time_s - self._last_s
             self._elapsed_s += min(max(interval_s, 2 / _TICK_S.denominator), _LONGEST_INTERVAL_S)
@@ -59,7 +59,7 @@ class Encoder:
         self._container.mux(self._stream.encode())
 
     def _fitted(self, rgb: NDArray[Any]) -> NDArray[Any]:
-        height, width = self._stream.height, self._stream.width
+        height, width = self._stream.cctx.height, self._stream.cctx.width
         if rgb.shape[:2] == (height, width):
             return rgb
         scale = min(height / rgb.shape[0], width / rgb.shape[1])

@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from oculet.errors import OculetError
 from oculet.progress import with_progress
 from oculet.synthetic.heads.head import random_head
 from oculet.synthetic.heads.lighting import LIGHTS
@@ -27,6 +28,8 @@ def crowd(study: Study) -> list[Sitting]:
     """The people that networks learn from: rendered ones, or the user's own data."""
     if study.train_data:
         sittings = [one for one in read_sittings(study.train_data) if one.screen]
+        if not sittings:
+            raise OculetError(f"no sitting in {study.train_data} says what its screen is")
         return [
             one.thinned(None if study.size_name == "full" else 5 * study.size.frames_per_sitting) for one in sittings
         ]
@@ -79,7 +82,7 @@ def write_session(folder: Path, participant: SimulatedParticipant, frames: int, 
     participant.move_head()
     with av.open(str(folder / "rgb_vga.mov"), "w") as video:
         stream = video.add_stream("mjpeg", rate=30, options={"qmin": "2", "qmax": "2"})
-        stream.width, stream.height, stream.pix_fmt = camera.width_px, camera.height_px, "yuvj420p"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = camera.width_px, camera.height_px, "yuvj420p"
         for number in range(frames):
             if folder.name.endswith("M"):
                 *shift_mm, pitch_deg, yaw_deg = (random.uniform(-1, 1, 5) * (SWAY_MM + SWAY_DEG)).tolist()

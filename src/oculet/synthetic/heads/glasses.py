@@ -1,7 +1,7 @@
 """Spectacles: a frame in a plane before the eyes, lenses that shrink or enlarge, and reflections in them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -26,6 +26,9 @@ class Glasses:
     magnification: float
     transmission: float
 
+    def with_new_glare(self, random: np.random.Generator) -> "Glasses":
+        return replace(self, glare=_random_glare(random, self.glare.shape[:2]))
+
 
 @dataclass(frozen=True)
 class GlassesLayer:
@@ -40,7 +43,8 @@ class GlassesLayer:
         bent: Array = cv2.remap(picture, self.source, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         # Light adds linearly, so glare flattens whatever is darker than itself.
         bent *= self.keep
-        return cv2.sqrt(bent * bent + self.add * self.add)
+        lit: Array = np.sqrt(bent * bent + self.add * self.add)
+        return lit
 
 
 def random_glasses(random: np.random.Generator) -> Glasses:

@@ -36,7 +36,7 @@ def random_light(random: np.random.Generator, depth_mm: Array, kind: str) -> Arr
         halfway = (direction + np.array([0, 0, -1])) / np.linalg.norm(direction + np.array([0, 0, -1]))
         diffuse = ramp(cv2.transform(normals, direction[None]), -random.uniform(0, 0.4), 1)
         shine = np.maximum(cv2.transform(normals, halfway[None]), 0.5) ** 24 * random.uniform(0, 0.8)
-        lamp = (diffuse + shine) * _unshadowed(depth, direction, random.uniform(2, 9))
+        lamp = (diffuse + shine) * unshadowed(depth, direction, random.uniform(2, 9), _MM_PER_PX)
         light += tinted(lamp, power * np.exp(random.normal(0, 0.12) * np.array([1, 0, -1.3])))
     light *= cv2.merge([np.exp(smooth_noise(random, depth.shape, 14) * random.uniform(0, 0.2))] * 3)
     encoded: Array = cv2.pow(light / light[55:85, 30:80].mean(), 1 / 2.0)
@@ -56,11 +56,12 @@ def dark_sockets(random: np.random.Generator) -> Array:
     return 1 - tinted(darkness, np.array([1, 0.97, 0.93]))
 
 
-def _unshadowed(depth_mm: Array, towards_lamp: Array, softness_mm: float) -> Array:
+def unshadowed(depth_mm: Array, towards_lamp: Array, softness_mm: float, mm_per_px: float) -> Array:
+    """The share of a lamp's light that reaches each place on a depth map."""
     blocked = np.full_like(depth_mm, -np.inf)
     for step in _SHADOW_STEPS_MM:
         x, y, z = (towards_lamp * step).tolist()
-        shift = np.array([[1, 0, -x / _MM_PER_PX], [0, 1, -y / _MM_PER_PX]])
+        shift = np.array([[1, 0, -x / mm_per_px], [0, 1, -y / mm_per_px]])
         ahead = cv2.warpAffine(depth_mm, shift, depth_mm.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         np.maximum(blocked, (depth_mm + z - ahead) * (10 / step) ** 0.5, out=blocked)
     return cv2.GaussianBlur(ramp(blocked, softness_mm / 2, -softness_mm / 2), (0, 0), 0.8)

@@ -76,16 +76,8 @@ def render_sitting(material: Material, names: Sequence[str], random: np.random.G
         conditions = Conditions(lightness, glasses, eye_width_px, turn_deg, dim, light == "side")
         bounds = view.project(_FACE_BOUNDS_MM)
         box = (*bounds.min(axis=0).tolist(), *np.ptp(bounds, axis=0).tolist())
-        droop_mm, squint_mm = random.normal(0, 0.25), random.exponential(0.25) - 0.2
-        for _ in range(SHOTS_PER_POSE):
+        for lids in random_lids(random):
             target, states = _random_look(random, view)
-            blink = 0.0 if random.random() < 0.88 else min(random.uniform(0.1, 1.2), 1)
-            lids = {
-                "blink": blink,
-                "droop_mm": droop_mm + random.normal(0, 0.35),
-                "squint_mm": squint_mm + random.normal(0, 0.2),
-                "smear_mm": random.uniform(0.2, 1.3) if blink > 0.4 and random.random() < 0.5 else 0.0,
-            }
             picture = view.draw([replace(state, **lids) for state in states])
             covered = tuple(bool(random.random() < 0.012) for _ in states)
             for eye, hide in zip(head.eyes, covered, strict=True):
@@ -93,9 +85,28 @@ def render_sitting(material: Material, names: Sequence[str], random: np.random.G
                     _cover(picture.image, view.project(eye.centre_mm[None] - (0, 0, 12))[0], eye_width_px, face, random)
             rays = target - view.eye_centres_mm()
             rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-            yield Shot(
-                webcam.capture(picture.image, random), camera, box, rays, blink, picture.gaps_mm, covered, conditions
-            )
+            image = webcam.capture(picture.image, random)
+            yield Shot(image, camera, box, rays, lids["blink"], picture.gaps_mm, covered, conditions)
+
+
+def random_lids(random: np.random.Generator) -> Iterator[dict[str, float]]:
+    """The lids' fields of an `EyeState`, for each shot of one pose."""
+    droop_mm, squint_mm = random.normal(0, 0.25), random.exponential(0.25) - 0.2
+    for _ in range(SHOTS_PER_POSE):
+        blink = 0.0 if random.random() < 0.88 else min(random.uniform(0.1, 1.2), 1)
+        yield {
+            "blink": blink,
+            "droop_mm": droop_mm + random.normal(0, 0.35),
+            "squint_mm": squint_mm + random.normal(0, 0.2),
+            "smear_mm": random.uniform(0.2, 1.3) if blink > 0.4 and random.random() < 0.5 else 0.0,
+        }
+
+
+def eyes_reach(state: EyeState) -> bool:
+    """Whether an eye can turn this far in the head."""
+    return bool(
+        _EYE_PITCH_RAD[0] < state.pitch_rad < _EYE_PITCH_RAD[1] and _EYE_YAW_RAD[0] < state.yaw_rad < _EYE_YAW_RAD[1]
+    )
 
 
 def _random_look(random: np.random.Generator, view: View) -> tuple[Array, list[EyeState]]:
@@ -104,11 +115,7 @@ def _random_look(random: np.random.Generator, view: View) -> tuple[Array, list[E
         angles = np.radians(random.normal((-8, 0), (14, 16)))
         target = view.position_mm + direction_from_angles(*angles) * view.position_mm[2] * random.uniform(0.9, 1.2)
         states = view.looking_at(target)
-        if all(
-            _EYE_PITCH_RAD[0] < state.pitch_rad < _EYE_PITCH_RAD[1]
-            and _EYE_YAW_RAD[0] < state.yaw_rad < _EYE_YAW_RAD[1]
-            for state in states
-        ):
+        if all(map(eyes_reach, states)):
             return target, states
 
 

@@ -29,7 +29,8 @@ def video(stem, images, frames, codec="H.264"):
     encoder, pixels, suffix = CODECS[codec]
     path = stem.with_name(stem.name + suffix)
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(encoder, rate=FPS, options={"preset": "veryfast", "bf": "0", "qmax": "28"})
+        options = {"bf": "0", "qmax": "28"} | ({"preset": "veryfast"} if codec == "H.264" else {})
+        stream = container.add_stream(encoder, rate=FPS, options=options)
         stream.cctx.height, stream.cctx.width = images[0].shape[:2]
         stream.cctx.pix_fmt = pixels
         layout = "gray" if images[0].ndim == 2 else "rgb24"

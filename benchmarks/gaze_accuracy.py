@@ -22,10 +22,12 @@ from oculet.geometry.directions import angle_between_deg, angles_from_direction,
 from oculet.geometry.screen import CameraPose, on_plane
 from oculet.runtime import Model
 from oculet.synthetic.heads.material import Material
-from oculet.synthetic.heads.sittings import EYE_WIDTH_MM, Conditions
+from oculet.synthetic.heads.sittings import Conditions
 from oculet.training.gaze.pool import EYE_CROP, render_pool
 
 DOTS_CAMERA = CameraPose(y_mm=-8)
+# UnityEyes' corners are those of the opening, without the caruncle. This is their distance in its mean shape.
+OPENING_MM = 23.0
 BANDS = {
     "skin_lightness": [0, 45, 60, 100],
     "glasses": None,
@@ -105,7 +107,7 @@ def unityeyes_crops(path):
     with zipfile.ZipFile(path) as archive:
         labels = pd.read_csv(archive.open("labels.csv"))
         inner, outer = (labels[[f"{end}_x_px", f"{end}_y_px"]].to_numpy() for end in ("inner", "outer"))
-        step_px = np.percentile(np.linalg.norm(outer - inner, axis=1), 75) / EYE_WIDTH_MM * EYE_CROP.mm_per_px / 2
+        step_px = np.percentile(np.linalg.norm(outer - inner, axis=1), 75) / OPENING_MM * EYE_CROP.mm_per_px / 2
         for file, centre_px in zip(labels["file"], (inner + outer) / 2, strict=True):
             image = cv2.imdecode(np.frombuffer(archive.read(f"images/{file}"), np.uint8), cv2.IMREAD_COLOR)
             warp = np.column_stack([np.eye(2) * step_px, centre_px - (size - 0.5) * step_px])

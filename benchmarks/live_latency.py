@@ -51,8 +51,8 @@ def rendered_frames(pupil):
     return images
 
 
-async def run_clients(stream_url, opengaze_port, frames, pipe):
-    received_s = np.full((10, frames), np.nan)
+async def run_clients(stream_url, opengaze_port, frames, page_only, pipe):
+    received_s = np.full((1 if page_only else 10, frames), np.nan)
 
     async def read(row, messages, pattern):
         async for message in messages:
@@ -61,10 +61,10 @@ async def run_clients(stream_url, opengaze_port, frames, pipe):
                 if row == 0 and int(match[1]) % 2:
                     await messages.send('{"command": "preview"}')
 
-    urls = [stream_url.replace("/stream", "/control"), *[stream_url] * 7]
+    urls = [stream_url.replace("/stream", "/control"), *[stream_url] * (0 if page_only else 7)]
     sockets = [await connect(url, proxy=None) for url in urls]
     jobs = [read(row, socket, r'"frame":(\d+)') for row, socket in enumerate(sockets)]
-    connections = [await asyncio.open_connection("127.0.0.1", opengaze_port) for _ in range(2)]
+    connections = [await asyncio.open_connection("127.0.0.1", opengaze_port) for _ in range(0 if page_only else 2)]
     for row, (reader, writer) in enumerate(connections, start=8):
         writer.writelines(f'<SET ID="ENABLE_SEND_{name}" STATE="1" />\r\n'.encode() for name in OPENGAZE_GROUPS.split())
         jobs.append(read(row, reader, rb'CNT="(\d+)"'))
@@ -77,7 +77,7 @@ def clients_main(*arguments):
     asyncio.run(run_clients(*arguments))
 
 
-def measure(pupil, frames, paced):
+def measure(pupil, frames, paced, page_only):
     images = rendered_frames(pupil)
     handed_s, memory_mb = np.full(frames, np.nan), []
     process, credit, clocks = psutil.Process(), threading.Semaphore(8), []
@@ -104,7 +104,9 @@ def measure(pupil, frames, paced):
     with tempfile.TemporaryDirectory() as folder:
         with LiveServer(tracker, Library(folder), port=0, opengaze_port=0) as server:
             clients = context.Process(
-                target=clients_main, args=(server.stream_url, server.opengaze_port, frames, far_end), daemon=True
+                target=clients_main,
+                args=(server.stream_url, server.opengaze_port, frames, page_only, far_end),
+                daemon=True,
             )
             clients.start()
             pipe.recv()
@@ -122,11 +124,12 @@ def measure(pupil, frames, paced):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pupil", action="store_true")
+    parser.add_argument("--page-only", action="store_true", help="one client, the page, in place of ten")
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--soak-frames", type=int, help="measure only memory, over this many frames at full speed")
     arguments = parser.parse_args()
     frames = arguments.soak_frames or WARM_UP_FRAMES + round(arguments.seconds * FPS)
-    latency_ms, load, memory_mb = measure(arguments.pupil, frames, paced=not arguments.soak_frames)
+    latency_ms, load, memory_mb = measure(arguments.pupil, frames, not arguments.soak_frames, arguments.page_only)
     print(f"{len(latency_ms)} samples, of which {np.isnan(latency_ms).sum()} missed a client")
     if not arguments.soak_frames:
         median, p99, worst = np.nanpercentile(latency_ms, (50, 99, 100))

@@ -1,6 +1,6 @@
 """Start-up, whole files, overlays, masks, batches and memory, each beside what bounds it. Needs two idle cores.
 
-python benchmarks/pipeline_speed.py [startup files pictures batch memory]
+python benchmarks/pipeline_speed.py [startup cores files pictures batch memory]
 """
 
 import shutil
@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections import deque
+from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -52,19 +53,33 @@ def startup(folder):
         print(f"| `oculet {kind}` on three frames, start to exit | {command_s(kind, source, folder):.2f} |")
 
 
+def tracking_s(count):
+    images = footage.pictures("pupil", 384)
+    frames = [Frame(image, i / footage.FPS, i) for i, image in enumerate(islice(cycle(images), count))]
+    return best_s(lambda: drain(oculet.PupilTracker().track(frames)), 1)
+
+
+def cores(folder):
+    """Virtual cores often share one real core, which bounds everything that runs side by side."""
+    with ProcessPoolExecutor(2) as pool:
+        times_s = [[max(pool.map(tracking_s, [30_000] * n)) for n in (1, 2)] for _ in range(REPEATS)]
+    ratios = sorted(both_s / one_s for one_s, both_s in times_s)
+    print(f"Two unrelated trackers at once take {', '.join(f'{r:.2f}x' for r in ratios)} as long as one alone.")
+
+
 def files(folder):
     print("| File | Frames | Decoding (ms a frame) | Tracking | Whole command | Over the slower |\n" + "|---" * 6 + "|")
-    cases = [("pupil", 192, "MJPEG", 60_000), ("pupil", 384, "H.264", 30_000), ("pupil", 640, "H.264", 15_000)]
-    for kind, width_px, codec, count in [*cases, ("gaze", 640, "H.264", 10_000)]:
+    cases = [("pupil", 192, "MJPEG", 108_000), ("pupil", 384, "H.264", 108_000), ("pupil", 640, "H.264", 54_000)]
+    for kind, width_px, codec, count in [*cases, ("gaze", 640, "H.264", 18_000)]:
         images = footage.pictures(kind, width_px)
         source = footage.video(folder / kind, images, count, codec)
         decoding_s = best_s(lambda: drain(read_frames(source, grey=kind == "pupil")), 1)  # noqa: B023
         decoded = [frame.image for frame in islice(read_frames(source, grey=kind == "pupil"), len(images))]
         frames = [Frame(image, i / footage.FPS, i) for i, image in enumerate(islice(cycle(decoded), count))]
-        tracking_s = best_s(lambda: drain(make_tracker(kind, {}).track(frames)), 1)  # noqa: B023
+        alone_s = best_s(lambda: drain(make_tracker(kind, {}).track(frames)), 1)  # noqa: B023
         whole_s = command_s(kind, source, folder, repeats=1)
-        cells = " | ".join(f"{1000 * each_s / count:.3f}" for each_s in (decoding_s, tracking_s, whole_s))
-        print(f"| {kind}, {width_px} px {codec} | {count} | {cells} | {whole_s / max(decoding_s, tracking_s):.2f}x |")
+        cells = " | ".join(f"{1000 * each_s / count:.3f}" for each_s in (decoding_s, alone_s, whole_s))
+        print(f"| {kind}, {width_px} px {codec} | {count} | {cells} | {whole_s / max(decoding_s, alone_s):.2f}x |")
 
 
 def pictures(folder):
@@ -97,11 +112,11 @@ def pictures(folder):
 def batch(folder):
     source = footage.video(folder / "eye", footage.pictures("pupil", 384), 3000)
     (folder / "study").mkdir()
-    for number in range(16):
+    for number in range(32):
         shutil.copyfile(source, folder / "study" / f"{number}.mp4")
     one_s, two_s = (timed(["pupil", folder / "study", "-o", folder / n, "--workers", n])[0] for n in "12")
     print("| Batch | One core (s) | Two cores (s) | Gain |\n|---|---|---|---|")
-    print(f"| 16 files of 3,000 frames | {one_s:.1f} | {two_s:.1f} | {one_s / two_s:.2f}x |")
+    print(f"| 32 files of 3,000 frames | {one_s:.1f} | {two_s:.1f} | {one_s / two_s:.2f}x |")
 
 
 def memory(folder):
@@ -118,7 +133,7 @@ def memory(folder):
         print(f"| `oculet {kind}`, {width_px} px | {' | '.join(peaks_mb)} |")
 
 
-PARTS = {part.__name__: part for part in (startup, files, pictures, batch, memory)}
+PARTS = {part.__name__: part for part in (startup, cores, files, pictures, batch, memory)}
 
 
 def main(names):

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from oculet import Calibration, Frame, GazeTracker, OculetError, Recording, Screen, read_frames
+from oculet.demo.clips import FOLDER
 from oculet.gaze.draw import draw_gaze
 from oculet.gaze.normalise import CropSpec
 from oculet.geometry.camera import Camera
@@ -255,3 +256,12 @@ def test_real_blinks_give_no_gaze(shared):
     statuses = {sample.frame: sample.status for sample in GazeTracker().track(frames)}
     assert {statuses[number] for number in shut} == {"closed"}
     assert {status for number, status in statuses.items() if all(not -3 < number - n < 10 for n in shut)} == {"ok"}
+
+
+def test_catching_up_between_frames_changes_no_sample():
+    eager, plain = GazeTracker(), GazeTracker()
+    for frame in read_frames(FOLDER / "face.mp4"):
+        expected = plain.update(frame)._replace(detail=None)
+        np.testing.assert_equal(eager.update(frame)._replace(detail=None), expected)
+        eager.catch_up()
+        frame.image[:] = 0

@@ -43,6 +43,7 @@ class Subject:
         self._bystanders_seen_s: dict[Region, float] = {}
         self._landmarks_px: Floats | None = None
         self._follower: Follower | None = None
+        self._unchecked: Image | None = None
         self._lost = True
         self._eyes_shut = self._meshed_shut = self._unconfirmed = False
         self._seen_s = self._meshed_s = self._counted_s = -math.inf
@@ -52,27 +53,45 @@ class Subject:
 
     def locate(self, image: Image, time_s: float) -> Floats | None:
         """The subject's landmarks in an RGB image."""
+        self.catch_up()
         followed_px = self._follower.follow(image) if self._follow and self._follower else None
-        wait_s = MESH_WAIT_S if self._eyes_shut else 0.0 if self._meshed_shut else MESH_EVERY_S
-        if followed_px is not None and time_s - self._meshed_s < wait_s:
-            landmarks_px: Floats | None = followed_px
+        if followed_px is None or (self._meshed_shut and not self._eyes_shut):
+            return self._locate_afresh(image, followed_px, time_s)
+        self._landmarks_px, self._seen_s = followed_px, time_s
+        if time_s >= self._meshed_s + MESH_EVERY_S or self._is_count_due(time_s):
+            self._unchecked = image.copy()  # a camera may reuse its buffer
+        return followed_px
+
+    def catch_up(self) -> None:
+        """The routine runs of the mesh or the detector on the last frame. Its own sample does not wait for them."""
+        image, self._unchecked = self._unchecked, None
+        if image is None or self._landmarks_px is None:
+            return
+        if self._seen_s >= self._meshed_s + (MESH_WAIT_S if self._eyes_shut else MESH_EVERY_S):
+            self._locate_afresh(image, self._landmarks_px, self._seen_s)
+            self._meshed_shut = self._eyes_shut
         else:
-            landmarks_px = self._search(image, time_s) if self._lost else self._mesh(image, followed_px, time_s)
-            self._follower = None if landmarks_px is None else Follower(image, landmarks_px)
-            self._meshed_s = time_s
-        self._lost = landmarks_px is None
-        if landmarks_px is not None:
-            self._landmarks_px, self._seen_s = landmarks_px, time_s
-            # The detector waits for a frame without the mesh, so that no frame takes long.
-            if landmarks_px is followed_px or not self._follow or time_s >= self._counted_s + 2 * COUNT_EVERY_S:
-                self._count(image, landmarks_px, time_s)
-        return landmarks_px
+            self._count(image, self._landmarks_px, self._seen_s)
 
     def note_eyes(self, *, shut: bool) -> None:
         """Say whether the eyes were shut in the frame just located."""
         self._eyes_shut = shut
         if self._meshed_s == self._seen_s:
             self._meshed_shut = shut
+
+    def _locate_afresh(self, image: Image, followed_px: Floats | None, time_s: float) -> Floats | None:
+        landmarks_px = self._search(image, time_s) if self._lost else self._mesh(image, followed_px, time_s)
+        self._follower = None if landmarks_px is None else Follower(image, landmarks_px)
+        self._meshed_s, self._lost = time_s, landmarks_px is None
+        if landmarks_px is not None:
+            self._landmarks_px, self._seen_s = landmarks_px, time_s
+            # The detector waits for a frame without the mesh, so that no frame takes long.
+            if not self._follow or time_s >= self._counted_s + 2 * COUNT_EVERY_S:
+                self._count(image, landmarks_px, time_s)
+        return landmarks_px
+
+    def _is_count_due(self, time_s: float) -> bool:
+        return bool(self._to_count) or time_s >= self._counted_s + COUNT_EVERY_S
 
     def _mesh(self, image: Image, followed_px: Floats | None, time_s: float) -> Floats | None:
         assert self._landmarks_px is not None and self._follower is not None
@@ -91,7 +110,7 @@ class Subject:
 
     def _count(self, image: Image, landmarks_px: Floats, time_s: float) -> None:
         """Look for other faces, one tile a frame, at a scale that shows faces somewhat smaller than the subject's."""
-        if not self._to_count and time_s < self._counted_s + COUNT_EVERY_S:
+        if not self._is_count_due(time_s):
             return
         own = Region.around_landmarks(landmarks_px)
         if not self._to_count:

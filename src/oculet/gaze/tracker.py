@@ -130,6 +130,10 @@ class GazeTracker:
         )
         return sample._replace(screen_x_px=x_px, screen_y_px=y_px, smooth_x_px=smooth_x_px, smooth_y_px=smooth_y_px)
 
+    def catch_up(self) -> None:
+        """Do now the routine checks that the next `update` would start with. The samples are the same, but sooner."""
+        self._subject.catch_up()
+
     def _measure(self, frame: Frame, image: Image, camera: Camera, landmarks_px: Floats, faces: int) -> GazeSample:
         head = estimate_head(landmarks_px, camera)
         crops = normalise(image, camera, head, self._network.spec)

@@ -66,6 +66,9 @@ class Pump:
                         result = tracker.update(frame)
                     samples += result if isinstance(result, list) else [result]
                     self._hand_over(samples, calibrated)
+                    if hasattr(tracker, "catch_up"):
+                        with self.lock:
+                            tracker.catch_up()
         except OculetError as error:
             failure = error
         except Exception as error:

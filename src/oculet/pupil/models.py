@@ -10,7 +10,6 @@ from oculet.runtime import SHIPPED, Model
 
 SHIPPED_SEGMENTER = SHIPPED / "pupil.onnx"
 SHIPPED_LOCATOR = SHIPPED / "pupil-locator.onnx"
-SHIPPED_EDGE = SHIPPED / "pupil-edge.onnx"
 
 
 class PupilModels(NamedTuple):

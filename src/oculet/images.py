@@ -52,6 +52,8 @@ def to_8_bit(image: NDArray[Any], white: float | None = None) -> Image:
     if image.dtype == np.uint8:
         return np.ascontiguousarray(image)
     gain = np.float32(255 / (white or white_level(image)))
+    if image.dtype == np.uint16:
+        return cast(Image, cv2.convertScaleAbs(image, alpha=float(gain)))
     scaled = np.multiply(image, gain, dtype=np.float32, order="C") + np.float32(0.5)
     return np.asarray(scaled.clip(0, 255, out=scaled), np.uint8)
 

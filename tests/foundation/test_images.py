@@ -1,11 +1,14 @@
 import struct
 import zlib
+from contextlib import suppress
 
 import cv2
 import numpy as np
 import PIL.Image
 import pytest
 from clips import number_of, ramp
+from hypothesis import given
+from hypothesis import strategies as st
 
 from oculet import OculetError, read_frames
 from oculet.images import to_grey, to_rgb
@@ -102,6 +105,32 @@ def test_a_truncated_stack_gives_its_whole_pages_and_says_so(tmp_path, compressi
     source = read_frames(path)
     assert [number_of(frame.image) for frame in source] == [0, 1, 2, 3]
     assert "truncated" in source.notes[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"big_tiff": True}, {"compression": "tiff_adobe_deflate"}])
+@pytest.mark.parametrize("dtype", ["u1", ">u2"])
+def test_each_kind_of_stack_gives_its_pages_in_order(tmp_path, options, dtype):
+    first, *others = (PIL.Image.fromarray(page.astype(dtype)) for page in ramp(5))
+    first.save(tmp_path / "a.tif", save_all=True, append_images=others, **options)
+    assert [number_of(frame.image) for frame in read_frames(tmp_path / "a.tif")] == [0, 1, 2, 3, 4]
+
+
+def test_the_pages_of_a_stack_are_turned_upright(tmp_path):
+    first, *others = map(PIL.Image.fromarray, ramp(3))
+    first.save(tmp_path / "a.tif", save_all=True, append_images=others, tiffinfo={274: 3})
+    np.testing.assert_array_equal([f.image for f in read_frames(tmp_path / "a.tif", grey=True)], ramp(3)[:, ::-1, ::-1])
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_a_damaged_stack_gives_pages_or_a_message(tmp_path_factory, seed):
+    path, random = tmp_path_factory.getbasetemp() / "damaged.tif", np.random.default_rng(seed)
+    cv2.imwritemulti(path, list(ramp(4, 8, 8)), (cv2.IMWRITE_TIFF_COMPRESSION, 1))
+    content = np.fromfile(path, np.uint8)
+    content[random.integers(len(content), size=6)] = random.integers(256, size=6)
+    content.tofile(path)
+    with suppress(OculetError):
+        indices = [frame.index for frame in read_frames(path)]
+        assert indices == sorted(set(indices))
 
 
 def test_a_huge_image_is_refused_from_its_header(tmp_path):

@@ -38,7 +38,7 @@ def _walk(folder: Path, seen: set[Path], depth_left: int) -> list[Path]:
         # Tracking it will say why, and the rest go on.
         return [folder]
     if images:
-        from oculet.sources.stills import stacks_among
+        from oculet.sources.stacks import stacks_among
 
         if stacks := stacks_among(images):
             sources, images = sources + stacks, []

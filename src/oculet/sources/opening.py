@@ -42,11 +42,12 @@ def read_frames(
             return _open_folder(path, fps, grey, eye)
         check_input(path, MAX_SOURCE_BYTES)
         if path.suffix.lower() in IMAGE_SUFFIXES:
-            from oculet.sources.stills import ImageFiles, TiffStack, count_pages
+            from oculet.sources.stacks import TiffStack, find_pages
+            from oculet.sources.stills import ImageFiles
 
-            pages, cut_short = count_pages(path)
-            if pages > 1 or cut_short:
-                return TiffStack(path, pages, cut_short, fps=fps, grey=grey)
+            pages = find_pages(path)
+            if len(pages.offsets) > 1 or pages.cut_short:
+                return TiffStack(path, pages, fps=fps, grey=grey)
             return ImageFiles(path, [path], fps=fps, grey=grey)
         if timestamps_path(path).exists():
             return StampedSource(path, [path], fps=fps, grey=grey)
@@ -61,7 +62,8 @@ def _open_folder(folder: Path, fps: float | None, grey: bool, eye: int | None) -
             raise OculetError(f"{folder} holds no video of eye {eye}")
         return StampedSource(folder, eyes[min(eyes) if eye is None else eye], fps=fps, grey=grey)
     if images := files_with(folder, IMAGE_SUFFIXES):
-        from oculet.sources.stills import ImageFiles, stacks_among
+        from oculet.sources.stacks import stacks_among
+        from oculet.sources.stills import ImageFiles
 
         if stacks := stacks_among(images):
             raise OculetError(f"{folder} holds TIFF stacks, such as {stacks[0].name}; name one of them")

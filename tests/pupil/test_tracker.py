@@ -145,7 +145,7 @@ def test_a_saccade_is_neither_late_nor_smeared(fps):
 
 def test_the_whole_pupil_is_measured_with_a_third_covered():
     errors = []
-    for seed in range(10):
+    for seed in range(60):
         scene = plain_scene(seed=seed)
         frame = still(REST._replace(closure=closure_for(scene, REST, 2 / 3)), scene)
         sample = track([still(REST, scene)] * 2 + [frame] * 4)[-1]

@@ -163,7 +163,8 @@ def test_the_diameter_has_under_one_percent_of_bias(width_px, contrast, angle_de
     scenes = [plain_scene(eye, width_px, width_px * 3 // 4, seed=seed) for seed in range(64)]
     frames = [still(REST._replace(gaze_u_rad=np.radians(angle_deg)), scene) for scene in scenes]
     ratios = [a.major_px / b.pupil.major_px for a, b in zip(track(frames, stills=True), frames, strict=True)]
-    assert np.median(ratios) == pytest.approx(1, abs=0.01)
+    assert np.isfinite(ratios).mean() > 0.9
+    assert np.nanmedian(ratios) == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize(

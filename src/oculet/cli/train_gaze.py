@@ -38,13 +38,14 @@ def command(
     weights: Weights = None,
     epochs: Annotated[int, typer.Option(min=1, help="The most epochs for a new network; it stops on a plateau.")] = 100,
     material: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A folder that holds london-faces/ and ict-facekit.npz.")
+        Path | None,
+        typer.Option(metavar="DIR", help="A folder with london-faces/, ict-facekit.npz and eye-region-model/."),
     ] = None,
     sittings: Annotated[
-        int, typer.Option(min=1, max=100_000, help="People to render, 8 frames each; 1,000 take 0.5 GB of memory.")
+        int, typer.Option(min=1, max=100_000, help="Sittings for each of the two renderers; 1,000 take 1 GB of memory.")
     ] = 7_500,
-    steps: Annotated[int, typer.Option(min=1, help="Batches of 128 eyes.")] = 15_000,
-    learning_rate: Annotated[float, typer.Option(min=0, help="The highest learning rate.")] = 4e-3,
+    steps: Annotated[int, typer.Option(min=1, help="Batches of 128 eyes.")] = 36_000,
+    learning_rate: Annotated[float, typer.Option(min=0, help="The highest learning rate.")] = 3e-3,
     start: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from this model's weights.")] = None,
     cache: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the rendered crops here, and reuse them.")
@@ -60,7 +61,7 @@ def command(
     oculet train gaze --material portraits -o gaze.onnx
 
     The first fine-tunes oculet's network, with fewer steps and a lower rate than the defaults below.
-    The last takes about 40 minutes on one core. Run an interrupted command again to carry on.
+    The last takes about an hour on one core. Run an interrupted command again to carry on.
     """
     from oculet.runtime import manifest_path
 

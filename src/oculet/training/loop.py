@@ -40,6 +40,12 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
+def hurried(network: torch.nn.Module, inputs: torch.Tensor) -> torch.autocast:
+    """A context in which layers train in bfloat16, if the CPU has it. Elsewhere its emulation would be slower."""
+    native = inputs.is_cpu and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.autocast("cpu", torch.bfloat16, enabled=network.training and native)
+
+
 def fit(
     network: torch.nn.Module,
     batch_loss: BatchLoss,

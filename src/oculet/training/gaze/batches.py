@@ -38,17 +38,18 @@ def draw_batch(pool: Pool, spec: CropSpec, groups: int, random: np.random.Genera
     )
     roll_rad = _vary(random, groups, 0.04, 0.012)
     off_eye = random.random((groups, GROUP)) < 0.012
-    astray_share = 0.85 if rough else 0.25
+    astray_share = 0.6 if rough else 0.25
     images = _relight(_move(pool.images[chosen], spec, roll_rad, off_eye, astray_share, random), random)
 
     head = pool.head[chosen]
     head[..., :2] = _rolled(head[..., :2], roll_rad) + np.stack([_vary(random, groups, 0.07, 0.02) for _ in "py"], -1)
-    head *= random.random((groups, 1, 1)) > 0.12
+    head *= random.random((groups, 1, 1)) > 0.25
     closed = np.clip((pool.blink[chosen] - _OPEN_BLINK) / (_SHUT_BLINK - _OPEN_BLINK), 0, 1)
     hidden = np.maximum(pool.covered[chosen], off_eye)
     if rough:
         head[..., 0] += head[..., 2] * random.normal(0, 0.07, (groups, 1))
-        hidden = np.maximum(hidden, [_roughen(group, random) for group in images[..., 0]])
+        for group in np.flatnonzero(random.random(groups) < 0.5):
+            hidden[group] = np.maximum(hidden[group], _roughen(images[group, ..., 0], random))
     arrays = images, head, _rolled(pool.gaze_rad[chosen], roll_rad), closed, pool.gap_mm[chosen] / 10, hidden
     return Batch(*(array.astype(np.float32, copy=False) for array in arrays))
 
@@ -74,10 +75,10 @@ def _move(
     aspect = np.exp(_vary(random, groups, 0.025, 0))
     cos, sin = np.cos(roll_rad) / scale, np.sin(roll_rad) / scale
     linear = np.stack([cos, sin, -sin * aspect, cos * aspect], axis=-1).reshape(groups, GROUP, 2, 2)
-    shift_mm: Array = np.stack([_vary(random, groups, 1.0, 0.35) for _ in "xy"], axis=-1)
+    shift_mm: Array = np.stack([_vary(random, groups, 1.0, 0.25) for _ in "xy"], axis=-1)
     # Behind glasses the mesh can miss an eye by a centimetre, mostly up or down.
     astray = random.random((groups, 1, 1)) < astray_share
-    shift_mm += astray * np.stack([_vary(random, groups, 1.8, 0.6), _vary(random, groups, 3.2, 1)], axis=-1)
+    shift_mm += astray * np.stack([_vary(random, groups, 1.8, 0.4), _vary(random, groups, 3.2, 0.6)], axis=-1)
     shift = shift_mm / spec.mm_per_px
     linear[off_eye] /= 2
     shift[off_eye, 1] = (
@@ -106,11 +107,21 @@ def _relight(images: Array, random: np.random.Generator) -> Array:
         gamma = random.normal(0, 0.22)
         curve = levels ** float(np.exp(gamma)) * float(255 * np.exp(gamma + random.normal(-0.15, 0.3)))
         toned: Array = cv2.LUT(strip, np.minimum(curve, 255))
-        if random.random() < 0.4:
+        if random.random() < 0.25:
+            toned *= np.tile(_socket_shadow(height, width, random), (GROUP, 1))
+        if random.random() < 0.25:
             toned += smooth_noise(random, strip.shape, GROUP * int(random.integers(6, 18))) * random.uniform(0, 2.2)
         field = 1 + smooth_noise(random, (height, width), int(random.integers(3, 9))) * random.uniform(0, 0.14)
         np.multiply(toned.reshape(GROUP, height, width), field, out=lit[group])
     return np.maximum(lit, 0, out=lit)[..., None]
+
+
+def _socket_shadow(height: int, width: int, random: np.random.Generator) -> Array:
+    """Under a ceiling lamp the eye can be several times darker than the cheek."""
+    y, x = np.indices((height, width), np.float32)
+    across = (x - random.normal(width / 2, 5)) / random.uniform(22, 45)
+    down = (y - random.normal(height / 2 - 3, 4)) / random.uniform(13, 26)
+    return 1 - random.uniform(0.3, 0.85) * ramp(np.hypot(across, down), 1.2, random.uniform(0.1, 0.7))
 
 
 def _roughen(images: Array, random: np.random.Generator) -> Array:

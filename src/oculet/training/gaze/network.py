@@ -4,6 +4,7 @@ import torch
 from torch import nn
 
 from oculet.gaze.normalise import CropSpec
+from oculet.training.loop import hurried
 
 OUTPUTS = ("pitch_rad", "yaw_rad", "pitch_sigma_rad", "yaw_sigma_rad", "closed", "openness", "hidden")
 CHANNELS = (16, 32, 32, 64, 64, 96)
@@ -67,7 +68,9 @@ class EyeNetwork(nn.Module):
         planes = self.contrast(crops)
         if self.training:  # much faster on a CPU, but not exportable
             planes = planes.contiguous(memory_format=torch.channels_last)
-        features = self.from_image(self.trunk(planes).permute(0, 2, 3, 1).flatten(1)) + self.from_head(head * 4)
+        with hurried(self, planes):
+            maps = self.trunk(planes)
+        features = self.from_image(maps.float().permute(0, 2, 3, 1).flatten(1)) + self.from_head(head * 4)
         raw: torch.Tensor = self.out(self.dense(features))
         return raw * raw.new_tensor([0.25, 0.25, 1, 1, 3, 0.5, 3]) + raw.new_tensor([0, 0, -2.5, -2.5, -3, 0.8, -3])
 

@@ -1,6 +1,6 @@
-"""Training crops, cut from rendered heads by the tracker's own face mesh and normalisation."""
+"""Training crops: cut from rendered heads by the tracker's own face mesh and normalisation, or drawn eye by eye."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -14,12 +14,15 @@ from oculet.progress import with_progress
 from oculet.synthetic.heads.material import Material
 from oculet.synthetic.heads.sheet import Array
 from oculet.synthetic.heads.sittings import Shot, render_sitting
+from oculet.synthetic.sockets.material import EyeRegions
+from oculet.synthetic.sockets.sittings import render_eye_sitting
 
 EYE_CROP = CropSpec("eye", width_px=56, height_px=48, mm_per_px=0.8, colour=True)
 # Training cuts each EYE_CROP from somewhere within a larger one.
 TRAINING_CROP = replace(EYE_CROP, width_px=72, height_px=66)
 SITTINGS_PER_FILE = 250
 _HELD_OUT_EVERY = 10
+_KINDS = ("train", "held-out", "sockets")
 
 
 @dataclass(frozen=True)
@@ -57,18 +60,45 @@ def render_pool(
     cache: Path | None = None,
 ) -> Pool:
     """Render sittings, or read those that an earlier call left in the folder `cache`."""
-    models, names, parts = FaceModels(), portraits(material, held_out=held_out), []
+    models, names = FaceModels(), portraits(material, held_out=held_out)
+
+    def render(random: np.random.Generator) -> Pool | None:
+        return _crop_sitting(list(render_sitting(material, names, random)), models, spec)
+
+    return _render(render, "held-out" if held_out else "train", sittings, seed, spec, cache)
+
+
+def render_socket_pool(regions: EyeRegions, sittings: int, *, seed: int = 0, cache: Path | None = None) -> Pool:
+    """Like `render_pool`, from the morphable eye region. The two crops of a sitting are of different people."""
+
+    def render(random: np.random.Generator) -> Pool:
+        eyes = [zip(*render_eye_sitting(regions, TRAINING_CROP, random), strict=True) for _ in range(2)]
+        images, *truth = (np.stack(pair, axis=1)[None] for pair in zip(*eyes, strict=True))
+        return Pool(images, *(values.astype(np.float32) for values in truth))
+
+    return _render(render, "sockets", sittings, seed, TRAINING_CROP, cache)
+
+
+def _render(
+    render: Callable[[np.random.Generator], Pool | None],
+    kind: str,
+    sittings: int,
+    seed: int,
+    spec: CropSpec,
+    cache: Path | None,
+) -> Pool:
+    parts = []
     crop = f"{spec.kind}-{spec.width_px}x{spec.height_px}-{spec.mm_per_px}-{'rgb' if spec.colour else 'grey'}"
     for start in with_progress(range(0, sittings, SITTINGS_PER_FILE), "Rendering", -(-sittings // SITTINGS_PER_FILE)):
         count = min(SITTINGS_PER_FILE, sittings - start)
-        path = cache and cache / f"{crop}-{'held-out' if held_out else 'train'}-{seed}-{start}-{count}.npz"
+        path = cache and cache / f"{crop}-{kind}-{seed}-{start}-{count}.npz"
         if path and path.exists():
             parts.append(_read(path))
             continue
-        random = np.random.default_rng([seed, start, held_out])
+        random = np.random.default_rng([seed, start, _KINDS.index(kind)])
         rows: list[Pool] = []
         while len(rows) < count:
-            if row := _crop_sitting(list(render_sitting(material, names, random)), models, spec):
+            if row := render(random):
                 rows.append(row)
         parts.append(Pool.joined(rows))
         if path:

@@ -35,18 +35,18 @@ class _PagedFile(io.BufferedReader):
 
     def __init__(self, path: Path) -> None:
         super().__init__(io.FileIO(path))
-        self._header = super().read(16)
+        self.header = super().read(16)
 
     def page(self, offset: int) -> TiffImageFile:
-        order: Literal["little", "big"] = "little" if self._header.startswith(b"II") else "big"
-        size = 8 if _BIG_TIFF in self._header[2:4] else 4
-        self._header = self._header[:size] + offset.to_bytes(size, order)
+        order: Literal["little", "big"] = "little" if self.header.startswith(b"II") else "big"
+        size = 8 if _BIG_TIFF in self.header[2:4] else 4
+        self.header = self.header[:size] + offset.to_bytes(size, order)
         self.seek(0)
         return TiffImageFile(self)
 
     def read(self, size: int | None = -1, /) -> bytes:
         start, content = self.tell(), super().read(size)
-        patch = self._header[start : start + len(content)]
+        patch = self.header[start : start + len(content)]
         return patch + content[len(patch) :] if patch else content
 
 
@@ -93,7 +93,7 @@ class TiffStack(FrameSource):
             for index, offset in enumerate(self._offsets):
                 try:
                     with warnings.catch_warnings(action="ignore"):
-                        pixels = self._pixels(file.page(offset), index)
+                        pixels = self._pixels(file, offset)
                 except _DAMAGE:
                     lost.append(index)
                     continue
@@ -101,11 +101,13 @@ class TiffStack(FrameSource):
         if lost:
             self.notes.append(f"{len(lost)} damaged pages were lost: frame {name_some(lost)}")
 
-    def _pixels(self, page: TiffImageFile, index: int) -> NDArray[Any]:
+    def _pixels(self, file: _PagedFile, offset: int) -> NDArray[Any]:
         """Upright: Pillow applies a TIFF's orientation as it loads."""
+        page = file.page(offset)
         check_size(*page.size, self._path)
         if page.mode.startswith("RGB") and max(page.tag_v2.get(BITSPERSAMPLE, (8,))) > 8:
             # Pillow would keep only the top 8 bits of deep colour.
-            content = np.memmap(self._path, np.uint8, "r")
-            return rgb_order(cv2.imdecodemulti(content, AS_STORED, None, (index, index + 1))[1][0])
+            content = np.memmap(self._path, np.uint8, "c")  # changes stay in memory
+            content[: len(file.header)] = list(file.header)
+            return rgb_order(cv2.imdecodemulti(content, AS_STORED, None, (0, 1))[1][0])
         return np.asarray(page if page.mode[0] in "LIF" else page.convert("RGB"))

@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import deque
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -53,16 +54,16 @@ def startup(folder):
         print(f"| `oculet {kind}` on three frames, start to exit | {command_s(kind, source, folder):.2f} |")
 
 
-def tracking_s(count):
-    images = footage.pictures("pupil", 384)
+def tracking_s(kind, images, count):
     frames = [Frame(image, i / footage.FPS, i) for i, image in enumerate(islice(cycle(images), count))]
-    return best_s(lambda: drain(oculet.PupilTracker().track(frames)), 1)
+    return best_s(lambda: drain(make_tracker(kind, {}).track(frames)), 1)
 
 
 def cores(folder):
     """Virtual cores often share one real core, which bounds everything that runs side by side."""
+    track = partial(tracking_s, "pupil", footage.pictures("pupil", 384))
     with ProcessPoolExecutor(2) as pool:
-        times_s = [[max(pool.map(tracking_s, [30_000] * n)) for n in (1, 2)] for _ in range(REPEATS)]
+        times_s = [[max(pool.map(track, [30_000] * n)) for n in (1, 2)] for _ in range(REPEATS)]
     ratios = sorted(both_s / one_s for one_s, both_s in times_s)
     print(f"Two unrelated trackers at once take {', '.join(f'{r:.2f}x' for r in ratios)} as long as one alone.")
 
@@ -75,8 +76,7 @@ def files(folder):
         source = footage.video(folder / kind, images, count, codec)
         decoding_s = best_s(lambda: drain(read_frames(source, grey=kind == "pupil")), 1)  # noqa: B023
         decoded = [frame.image for frame in islice(read_frames(source, grey=kind == "pupil"), len(images))]
-        frames = [Frame(image, i / footage.FPS, i) for i, image in enumerate(islice(cycle(decoded), count))]
-        alone_s = best_s(lambda: drain(make_tracker(kind, {}).track(frames)), 1)  # noqa: B023
+        alone_s = tracking_s(kind, decoded, count)
         whole_s = command_s(kind, source, folder, repeats=1)
         cells = " | ".join(f"{1000 * each_s / count:.3f}" for each_s in (decoding_s, alone_s, whole_s))
         print(f"| {kind}, {width_px} px {codec} | {count} | {cells} | {whole_s / max(decoding_s, alone_s):.2f}x |")

@@ -58,7 +58,9 @@ def find_pages(path: Path, most: float = np.inf) -> Pages:
         offsets, following = {first.tag_v2.offset or 0: None}, first.tag_v2.next
         try:
             while following and following not in offsets and len(offsets) < most:
-                offsets[following], following = None, file.page(following).tag_v2.next
+                page = file.page(following)
+                offsets[following] = None
+                following = page.tag_v2.next
         except _DAMAGE:
             return Pages(list(offsets), cut_short=True)
         # ImageJ lists only the first page of a stack over 4 GB, and gives their number in its description.

@@ -164,12 +164,22 @@ def _lashes(eye: Eye, patch: EyePatch, lids: Lids) -> Array:
     y = np.interp(x, COLUMNS_MM, lids.upper) - 0.4
     root = np.column_stack([x, y, -np.sqrt(np.maximum(14.2**2 - x**2 - y**2, 30))])
     elevation = elevation - np.interp(x, COLUMNS_MM, lids.unfolded) / 11
-    points = [root]
-    for curl in (0.0, 0.6):
-        step = np.column_stack([lean + x / 30, -np.sin(elevation + curl), -np.cos(elevation + curl)])
-        points.append(points[-1] + step * length[:, None] / 2)
-    strokes = (patch.project(np.stack(points, axis=1).reshape(-1, 3)) * 16).astype(np.int32).reshape(-1, 3, 2)
     mask = np.zeros(patch.x_mm.shape, np.uint8)
-    cv2.polylines(mask, list(strokes), False, (110,), 1, cv2.LINE_8, 4)
-    cv2.polylines(mask, list(strokes[:, :2].copy()), False, (255,), 1, cv2.LINE_8, 4)
+    draw_lashes(mask, patch.project(lash_points_mm(root, length, elevation, lean + x / 30, 0.6)), 255, 110)
     return cv2.GaussianBlur(mask, (3, 3), 0.7).astype(np.float32)
+
+
+def lash_points_mm(roots_mm: Array, length_mm: Array, elevation_rad: Array, lean: Array, curl_rad: float) -> Array:
+    """Three rows for each lash: its root, its middle, where it curls, and its tip."""
+    points = [roots_mm]
+    for angle_rad in (elevation_rad, elevation_rad + curl_rad):
+        step = np.column_stack([lean, -np.sin(angle_rad), -np.cos(angle_rad)])
+        points.append(points[-1] + step * length_mm[:, None] / 2)
+    return np.stack(points, axis=1).reshape(-1, 3)
+
+
+def draw_lashes(mask: Array, points_px: Array, root_level: float, tip_level: float) -> None:
+    """Draw projected `lash_points_mm` in place."""
+    strokes = (points_px * 16).astype(np.int32).reshape(-1, 3, 2)
+    cv2.polylines(mask, list(strokes), False, (tip_level,), 1, cv2.LINE_8, 4)
+    cv2.polylines(mask, list(strokes[:, :2].copy()), False, (root_level,), 1, cv2.LINE_8, 4)

@@ -7,7 +7,7 @@ import numpy as np
 from oculet.synthetic.heads.sheet import Array, ramp
 
 COLUMNS_MM = np.linspace(-24, 24, 97, dtype=np.float32)  # from the eyeball's centre, along the head's x
-_LID_RADIUS_MM = 13.0
+LID_RADIUS_MM = 13.0
 _NARROWEST_OPEN_MM = 2.6  # people keep the pupil clear however far down they look
 _LASH_LINE_MM = 1.0
 
@@ -79,7 +79,7 @@ def place_lids(curves: Array, habit: LidHabit, state: EyeState) -> Lids:
     # The cornea lifts the part of each lid that it lies under.
     bulge = np.exp(-(((COLUMNS_MM + 11 * float(np.sin(state.yaw_rad))) / 7) ** 2)) - np.exp(-((COLUMNS_MM / 7) ** 2))
     bulge *= arch * habit.sideways_gain * 7
-    down_mm = -_LID_RADIUS_MM * float(np.sin(state.pitch_rad))
+    down_mm = -LID_RADIUS_MM * float(np.sin(state.pitch_rad))
     corners = (habit.corner_drop_mm + habit.corner_gain * (down_mm + 10 * state.blink) * (1 + 0.4 * along)) * (1 - arch)
     both = (corners - habit.slant * outward * COLUMNS_MM) * ramp(np.abs(COLUMNS_MM), 22, 15)
 
@@ -94,7 +94,7 @@ def place_lids(curves: Array, habit: LidHabit, state: EyeState) -> Lids:
     reshaped = habit.inner_fold_mm * ramp(COLUMNS_MM * outward, 4, -11) + habit.outer_reach_mm * ramp(
         COLUMNS_MM * outward, -2, 12
     )
-    pulled_mm = habit.sideways_gain * _LID_RADIUS_MM * float(np.sin(state.yaw_rad))
+    pulled_mm = habit.sideways_gain * LID_RADIUS_MM * float(np.sin(state.yaw_rad))
     return Lids(
         upper=upper + built + unfolded,
         lower=lower + lower_shift,

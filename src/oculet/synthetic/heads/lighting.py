@@ -33,9 +33,8 @@ def random_light(random: np.random.Generator, depth_mm: Array, kind: str) -> Arr
     fill = (random.normal(0, 0.7), random.normal(0.2, 0.5), -1)
     for towards, power in ((main, 1.0), (fill, random.uniform(0, 0.35))):
         direction = np.array(towards) / np.linalg.norm(towards)
-        halfway = (direction + np.array([0, 0, -1])) / np.linalg.norm(direction + np.array([0, 0, -1]))
         diffuse = ramp(cv2.transform(normals, direction[None]), -random.uniform(0, 0.4), 1)
-        shine = np.maximum(cv2.transform(normals, halfway[None]), 0.5) ** 24 * random.uniform(0, 0.8)
+        shine = gloss(normals, direction) * random.uniform(0, 0.8)
         lamp = (diffuse + shine) * unshadowed(depth, direction, random.uniform(2, 9), _MM_PER_PX)
         light += tinted(lamp, power * np.exp(random.normal(0, 0.12) * np.array([1, 0, -1.3])))
     light *= cv2.merge([np.exp(smooth_noise(random, depth.shape, 14) * random.uniform(0, 0.2))] * 3)
@@ -54,6 +53,13 @@ def dark_sockets(random: np.random.Generator) -> Array:
         random.uniform(0, 0.75) * random.random() ** 1.3
     )
     return 1 - tinted(darkness, np.array([1, 0.97, 0.93]))
+
+
+def gloss(normals: Array, towards_lamp: Array) -> Array:
+    """A lamp's highlight on skin that is seen along z, from 0 to 1."""
+    halfway = towards_lamp - (0, 0, 1)
+    highlight: Array = np.maximum(cv2.transform(normals, halfway[None] / np.linalg.norm(halfway)), 0.5) ** 24
+    return highlight
 
 
 def unshadowed(depth_mm: Array, towards_lamp: Array, softness_mm: float, mm_per_px: float) -> Array:

@@ -62,7 +62,7 @@ def render_sitting(material: Material, names: Sequence[str], random: np.random.G
     focal_px = eye_width_px / EYE_WIDTH_MM * distance_mm
     camera = Camera(width, height, focal_px, focal_px, (width - 1) / 2, (height - 1) / 2)
     backdrop = cv2.convertScaleAbs(smooth_noise(random, (height, width, 3), 5), alpha=25, beta=random.uniform(40, 220))
-    lightness = float(cv2.cvtColor(face.skin[None, None] / 255, cv2.COLOR_RGB2Lab)[0, 0, 0])
+    lightness = skin_lightness(face.skin)
 
     pose = random.normal(0, np.radians([11, 10, 5]))
     if random.random() < 0.2:
@@ -72,8 +72,7 @@ def render_sitting(material: Material, names: Sequence[str], random: np.random.G
         rotation = head_rotation(*pose)
         position = np.array([*random.normal(0, 4, 2), distance_mm + 10]) - rotation @ _FACE_CENTRE_MM
         view = View(head, camera, rotation, position, backdrop)
-        turn_deg = float(np.degrees(np.arccos(rotation[2, 2])))
-        conditions = Conditions(lightness, glasses, eye_width_px, turn_deg, dim, light == "side")
+        conditions = Conditions(lightness, glasses, eye_width_px, head_turn_deg(rotation), dim, light == "side")
         bounds = view.project(_FACE_BOUNDS_MM)
         box = (*bounds.min(axis=0).tolist(), *np.ptp(bounds, axis=0).tolist())
         for lids in random_lids(random):
@@ -87,6 +86,20 @@ def render_sitting(material: Material, names: Sequence[str], random: np.random.G
             rays /= np.linalg.norm(rays, axis=1, keepdims=True)
             image = webcam.capture(picture.image, random)
             yield Shot(image, camera, box, rays, lids["blink"], picture.gaps_mm, covered, conditions)
+
+
+def skin_lightness(colour: Array) -> float:
+    """The CIE L* of a float32 RGB colour."""
+    return float(cv2.cvtColor(colour[None, None] / 255, cv2.COLOR_RGB2Lab)[0, 0, 0])
+
+
+def head_turn_deg(rotation: Array) -> float:
+    return float(np.degrees(np.arccos(rotation[2, 2])))
+
+
+def random_gaze_rad(random: np.random.Generator) -> Array:
+    """Pitch and yaw, more often below the camera than above it, as screens are."""
+    return np.radians(random.normal((-8, 0), (14, 16)))
 
 
 def random_lids(random: np.random.Generator) -> Iterator[dict[str, float]]:
@@ -110,9 +123,9 @@ def eyes_reach(state: EyeState) -> bool:
 
 
 def _random_look(random: np.random.Generator, view: View) -> tuple[Array, list[EyeState]]:
-    """A target that the eyes can reach, more often below the camera than above it, as screens are."""
+    """A target that the eyes can reach."""
     while True:
-        angles = np.radians(random.normal((-8, 0), (14, 16)))
+        angles = random_gaze_rad(random)
         target = view.position_mm + direction_from_angles(*angles) * view.position_mm[2] * random.uniform(0.9, 1.2)
         states = view.looking_at(target)
         if all(map(eyes_reach, states)):

@@ -9,6 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from oculet.errors import OculetError
+from oculet.images import to_rgb
+from oculet.sources.stills import read_image
 from oculet.synthetic.heads.sheet import Array
 
 FOLDER = "eye-region-model"
@@ -76,10 +78,7 @@ def _chunks(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _picture(path: Path) -> Array:
-    picture = cv2.imread(str(path))
-    if picture is None:
-        raise OculetError(f"cannot read the texture {path}")
-    return cv2.resize(picture[..., ::-1], (_TEXTURE_PX, _TEXTURE_PX), interpolation=cv2.INTER_AREA)
+    return cv2.resize(to_rgb(read_image(path)), (_TEXTURE_PX, _TEXTURE_PX), interpolation=cv2.INTER_AREA)
 
 
 def _skin(path: Path) -> Array:

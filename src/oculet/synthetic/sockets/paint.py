@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from oculet.synthetic.heads.eyes import EYEBALL_RADIUS_MM, gaze_axes
+from oculet.synthetic.heads.eyes import EYEBALL_RADIUS_MM, draw_lashes, gaze_axes, lash_points_mm
 from oculet.synthetic.heads.lids import EyeState
-from oculet.synthetic.heads.lighting import unshadowed
+from oculet.synthetic.heads.lighting import gloss, unshadowed
 from oculet.synthetic.heads.sheet import Array, mix, ramp, smooth_noise, tinted
 from oculet.synthetic.sockets.material import EyeRegions
 from oculet.synthetic.sockets.raster import FAR, rasterise
@@ -178,8 +178,7 @@ def _light(look: Look, normals: Array, depth_mm: Array, px_per_mm: float) -> tup
         lit = ramp(cv2.transform(normals, towards[None]), -0.2, 1)
         if number == 0:
             lit *= cv2.resize(unshadowed(coarse_mm, towards, look.shadow_softness_mm, 3 / px_per_mm), size)
-            halfway = (towards - (0, 0, 1)) / np.linalg.norm(towards - (0, 0, 1))
-            shine += np.maximum(cv2.transform(normals, halfway[None]), 0.5) ** 24 * lit * look.shine
+            shine += gloss(normals, towards) * lit * look.shine
         diffuse += tinted(lit, power)
     total = look.ambient + 0.5 * float(look.lamps[:, 3].sum())
     return diffuse / total, shine / (1 + total)
@@ -193,11 +192,7 @@ def _lashes(posed_mm: Array, look: Look, state: EyeState, stage: Stage) -> Array
         (UPPER_LASH_LINE, LOWER_LASH_LINE), look.lashes, look.lash_opacity, turns_rad, (0.7, -0.5), strict=True
     ):
         along, length_mm, elevation_rad, lean = lashes.T
-        points = [np.column_stack([np.interp(along, np.linspace(0, 1, len(line)), axis) for axis in posed_mm[line].T])]
-        for angle_rad in (elevation_rad + turn_rad, elevation_rad + turn_rad + curl_rad):
-            step = np.column_stack([lean, -np.sin(angle_rad), -np.cos(angle_rad)])
-            points.append(points[-1] + step * length_mm[:, None] / 2)
-        strokes = ((stage.project(np.stack(points, axis=1)) * 2 + 0.5) * 16).astype(np.int32)
-        cv2.polylines(mask, list(strokes), False, (100 * opacity,), 1, cv2.LINE_8, 4)
-        cv2.polylines(mask, list(strokes[:, :2].copy()), False, (255 * opacity,), 1, cv2.LINE_8, 4)
+        roots_mm = np.column_stack([np.interp(along, np.linspace(0, 1, len(line)), axis) for axis in posed_mm[line].T])
+        points_mm = lash_points_mm(roots_mm, length_mm, elevation_rad + turn_rad, lean, curl_rad)
+        draw_lashes(mask, stage.project(points_mm) * 2 + 0.5, 255 * opacity, 100 * opacity)
     return cv2.resize(mask, stage.shape[::-1], interpolation=cv2.INTER_AREA) * np.float32(1 / 255)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oculet.synthetic.heads.eyes import EYEBALL_RADIUS_MM, gaze_axes
-from oculet.synthetic.heads.lids import EyeState
+from oculet.synthetic.heads.lids import LID_RADIUS_MM, EyeState
 from oculet.synthetic.heads.sheet import Array, ramp
 from oculet.synthetic.sockets.material import EyeRegions
 
@@ -13,7 +13,6 @@ from oculet.synthetic.sockets.material import EyeRegions
 UPPER_EDGE, LOWER_EDGE = [33, 25, 13, 14, 15, 16, 17, 18, 132, 131], [33, 28, 0, 8, 7, 1, 2, 6, 130, 131]
 UPPER_LASH_LINE, LOWER_LASH_LINE = [24, 23, 22, 21, 20, 19, 93], [10, 9, 3, 4, 5, 113]
 _ON_EYEBALL = [12, *UPPER_EDGE[2:], *LOWER_EDGE[2:-1]]
-_LID_RADIUS_MM = 13.0
 _NARROWEST_OPEN_RAD = 0.22
 
 
@@ -36,8 +35,8 @@ class Socket:
         """The vertices with the lids where this gaze and blink put them."""
         down_rad = -state.pitch_rad
         lid_rad = down_rad * self.upper_gain * (1 if down_rad > 0 else 0.8) + self.upper_drop_rad
-        upper = self.arch * (lid_rad + state.droop_mm / _LID_RADIUS_MM)
-        lower = self.arch * (down_rad * self.lower_gain - self.lower_rise_rad - state.squint_mm / _LID_RADIUS_MM)
+        upper = self.arch * (lid_rad + state.droop_mm / LID_RADIUS_MM)
+        lower = self.arch * (down_rad * self.lower_gain - self.lower_rise_rad - state.squint_mm / LID_RADIUS_MM)
         gap = np.maximum(self.gap_rad + lower - upper, np.minimum(self.arch * _NARROWEST_OPEN_RAD, self.gap_rad))
         upper = self.gap_rad + lower - gap * (1 - state.blink * (1 - self.blink_rise))
         lower = lower - self.blink_rise * state.blink * gap

@@ -13,7 +13,16 @@ from oculet.synthetic.heads.glasses import random_glasses, see_glasses
 from oculet.synthetic.heads.lids import EyeState
 from oculet.synthetic.heads.render import head_rotation
 from oculet.synthetic.heads.sheet import Array
-from oculet.synthetic.heads.sittings import EYE_WIDTH_MM, POSES, Conditions, eyes_reach, random_lids
+from oculet.synthetic.heads.sittings import (
+    EYE_WIDTH_MM,
+    POSES,
+    Conditions,
+    eyes_reach,
+    head_turn_deg,
+    random_gaze_rad,
+    random_lids,
+    skin_lightness,
+)
 from oculet.synthetic.heads.webcam import random_webcam
 from oculet.synthetic.sockets.material import EyeRegions
 from oculet.synthetic.sockets.paint import Stage, paint, random_look
@@ -40,7 +49,7 @@ def render_eye_sitting(regions: EyeRegions, spec: CropSpec, random: np.random.Ge
     """POSES x SHOTS_PER_POSE shots of a new person."""
     socket, look = random_socket(regions, random), random_look(regions, random)
     skin = np.median(look.skins[0][::8, ::8], axis=(0, 1)).astype(np.float32)
-    lightness = float(cv2.cvtColor(skin[None, None] / 255, cv2.COLOR_RGB2Lab)[0, 0, 0])
+    lightness = skin_lightness(skin)
     glasses, dim = random_glasses(random) if random.random() < 0.4 else None, random.random() < 0.1
     webcam = random_webcam(random, skin, dim=dim)
     eye_width_px = random.uniform(18, 45) if random.random() < 0.65 else random.uniform(45, 90)
@@ -66,7 +75,7 @@ def render_eye_sitting(regions: EyeRegions, spec: CropSpec, random: np.random.Ge
             glasses = glasses.with_new_glare(random) if glasses and random.random() < 0.3 else glasses
             whole_head = replace(stage, origin_px=stage.project(-_LEFT_EYE_MM))
             layer = glasses and see_glasses(glasses, whole_head.project, stage.shape, -rotation[2])
-            turn_deg = float(np.degrees(np.arccos(rotation[2, 2])))
+            turn_deg = head_turn_deg(rotation)
             conditions = Conditions(lightness, bool(glasses), eye_width_px, turn_deg, dim, abs(look.lamps[0, 0]) > 0.7)
             gaze_rad, state = _random_gaze(random, rotation, lids)
             posed_mm = socket.posed(state)
@@ -81,7 +90,7 @@ def render_eye_sitting(regions: EyeRegions, spec: CropSpec, random: np.random.Ge
 
 def _random_gaze(random: np.random.Generator, rotation: Array, lids: dict[str, float]) -> tuple[Array, EyeState]:
     while True:
-        gaze_rad = np.radians(random.normal((-8, 0), (14, 16)))
+        gaze_rad = random_gaze_rad(random)
         state = EyeState(*map(float, angles_from_direction(direction_from_angles(*gaze_rad) @ rotation)), **lids)
         if eyes_reach(state):
             return gaze_rad, state

@@ -13,11 +13,10 @@ from oculet.geometry.directions import angles_from_direction
 from oculet.geometry.screen import Screen
 from oculet.recording import Recording
 from oculet.synthetic.rig import Rig
-from oculet.training.datasets.gaze import read_sittings
 from oculet.training.datasets.sitting import Sitting
 from oculet.training.evaluation.gaze import track_sitting
 from oculet.training.experiments.gudi.inputs import CrossValidation
-from oculet.training.experiments.gudi.people import desk_people
+from oculet.training.experiments.gudi.people import desk_people, sittings_with_screen
 from oculet.training.experiments.gudi.trials import Trial, rays
 from oculet.training.experiments.study import Study, identity, shipped
 
@@ -54,9 +53,7 @@ def conditions(study: Study) -> Iterator[Condition]:
             trials = cache(partial(_label_trials, path))
             yield Condition(path.name.partition(".")[0], "labels", "moving", trials, identity(path), ("ridge",), "px")
             continue
-        sittings = [one.thinned(_MOST_FRAMES) for one in read_sittings(path) if one.screen]
-        if not sittings:
-            raise OculetError(f"no sitting in {path} says what its screen is")
+        sittings = [one.thinned(_MOST_FRAMES) for one in sittings_with_screen(path)]
         kinds = (SMALL, DEFAULT) if any(one.camera_place_assumed for one in sittings) else (TRUE, SMALL, DEFAULT)
         yield from _of_sittings(validation, path.resolve().name, sittings, identity(path), kinds)
 

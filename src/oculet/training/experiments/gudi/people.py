@@ -24,12 +24,17 @@ _WORLD_AXES, _CAMERA_AT_M = np.diag([1.0, -1, -1]), np.array([0.0, 0, 1])
 _GLASSES_SHARE = 0.25
 
 
+def sittings_with_screen(path: Path) -> list[Sitting]:
+    sittings = [one for one in read_sittings(path) if one.screen]
+    if not sittings:
+        raise OculetError(f"no sitting in {path} says what its screen is")
+    return sittings
+
+
 def crowd(study: Study) -> list[Sitting]:
     """The people that networks learn from: rendered ones, or the user's own data."""
     if study.train_data:
-        sittings = [one for one in read_sittings(study.train_data) if one.screen]
-        if not sittings:
-            raise OculetError(f"no sitting in {study.train_data} says what its screen is")
+        sittings = sittings_with_screen(study.train_data)
         return [
             one.thinned(None if study.size_name == "full" else 5 * study.size.frames_per_sitting) for one in sittings
         ]
